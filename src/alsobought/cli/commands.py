@@ -1,0 +1,196 @@
+"""The commands, with their help."""
+
+from typing import Any
+
+import click
+
+import alsobought as ab
+from alsobought.cli import options
+from alsobought.cli.options import Command, group, option
+
+
+class Commands(click.Group):
+    command_class = Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, cmd_name.replace("neighbors", "neighbours"))
+
+
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="alsobought")
+def alsobought() -> None:
+    """What sells together, and what to offer each customer, from a shop's orders.
+
+    DATA is a CSV, Excel, Parquet or JSON Lines file, a zip or gzip of one, several files, a
+    folder, or - for standard input.
+
+    \b
+    Examples:
+      alsobought demo
+      alsobought inspect orders.csv
+      alsobought rules orders.csv --min-support 0.1% -o rules.xlsx
+      alsobought recommend orders.csv --customer 4789
+    """
+
+
+def _analyse(function: str, given: dict[str, Any]) -> None:
+    from alsobought.cli.running import analyse
+
+    analyse(function, given)
+
+
+@alsobought.command()
+@options.selection
+@options.running
+def demo(**given: Any) -> None:
+    """Take a short tour on a built-in, synthetic grocer.
+
+    \b
+    Example:
+      alsobought demo
+    """
+    from alsobought.cli.running import session
+
+    with session(given) as chosen:
+        from alsobought.cli.tour import tour
+
+        tour(chosen)
+
+
+@alsobought.command()
+@options.data
+@options.selection
+@options.reading
+@options.running
+def inspect(**given: Any) -> None:
+    """Show the columns chosen, the totals, and the lines set aside.
+
+    \b
+    Examples:
+      alsobought inspect orders.csv
+      alsobought inspect exports/ --since 2026-01-01
+    """
+    from alsobought.cli.running import session
+
+    with session(given | {"quiet": True}) as chosen:
+        from alsobought.cli.inspection import show_orders
+
+        show_orders(ab.read_orders(chosen.pop("data"), **chosen))
+
+
+@alsobought.command()
+@options.data
+@options.frequency
+@group(
+    "Which rules",
+    option("--min-confidence", "SHARE", "Least confidence, as 0.2 or 20%."),
+    option("--min-lift", "X", "Least lift.", type=float),
+    option(
+        "--max-lift", "X", "Greatest lift. Below 1, products that avoid each other.", type=float
+    ),
+    option("--max-size", "N", "Most products in a rule, both sides together. Default: 2."),
+    option("--max-consequents", "N", "Most products on the right. Default: 1."),
+    option(
+        "--antecedent",
+        "PRODUCT",
+        "The left has this id or name; * is a wildcard. Repeatable.",
+        multiple=True,
+    ),
+    option("--consequent", "PRODUCT", "The right has this id or name. Repeatable.", multiple=True),
+    option("--across", "LEVEL", "Only rules that cross from one aisle, or department, to another."),
+    option("--non-redundant", None, "Drop a rule if part of its left side is as confident."),
+    option("--significant", None, "Drop rules that chance could explain."),
+    option("--fdr", "SHARE", "The false-discovery rate for --significant. Default: 5%."),
+    option("--sort", "COLUMN", "Any count or measure. Default: lift_lower, a lower bound on lift."),
+    option("--ascending", None, "Lowest first."),
+)
+@options.scope
+@options.output
+@options.selection
+@options.reading
+@options.running
+def rules(**given: Any) -> None:
+    """Find what sells together: support, confidence and lift.
+
+    \b
+    Examples:
+      alsobought rules orders.csv
+      alsobought rules orders.csv --antecedent bananas
+      alsobought rules orders.csv --across aisle --significant --max-size 3 --non-redundant
+      alsobought rules instacart/ --min-support 0.01% -o rules.parquet
+    """
+    _analyse("association_rules", given)
+
+
+@alsobought.command()
+@options.data
+@options.frequency
+@group(
+    "Which sets",
+    option("--kind", "KIND", "all, closed or maximal. Default: all."),
+    option("--min-size", "N", "Fewest products in a set. Default: 1."),
+    option("--max-size", "N", "Most products in a set. Default: no limit."),
+)
+@options.scope
+@options.output
+@options.selection
+@options.reading
+@options.running
+def itemsets(**given: Any) -> None:
+    """Find the sets of products that are often bought together.
+
+    \b
+    Examples:
+      alsobought itemsets orders.csv --min-size 3 --top 20
+      alsobought itemsets orders.csv --min-count 50 --kind closed -o sets.csv
+    """
+    _analyse("frequent_itemsets", given)
+
+
+@alsobought.command()
+@options.data
+@options.who
+@options.output
+@options.selection
+@options.reading
+@options.running
+def neighbours(**given: Any) -> None:
+    """Find the customers whose purchases are most alike.
+
+    \b
+    Examples:
+      alsobought neighbours orders.csv --customer 4789
+      alsobought neighbours orders.csv -k 20 -o neighbours.parquet
+    """
+    _analyse("similar_customers", given)
+
+
+@alsobought.command()
+@options.data
+@options.who
+@group(
+    "What to offer",
+    option("-n", "N", "Products in each list. Default: 10."),
+    option("--cart", "PRODUCT", "A product in the cart, by id or name. Repeatable.", multiple=True),
+    option("--exclude", "PRODUCT", "Never offer this product. Repeatable.", multiple=True),
+    option("--min-neighbours", "N", "With fewer neighbours than this, use the fallback alone."),
+)
+@options.output
+@options.selection
+@options.reading
+@options.running
+def recommend(**given: Any) -> None:
+    """Choose products to offer a customer, a cart, or everyone.
+
+    \b
+    Examples:
+      alsobought recommend orders.csv --customer 4789
+      alsobought recommend orders.csv --cart Spaghetti --cart Garlic -n 5
+      alsobought recommend orders.csv -o offers.csv
+    """
+    _analyse("collaborative_filtering", given)

@@ -1,0 +1,97 @@
+"""Compile a kernel on first use, once, for the one signature that its annotations give."""
+
+import inspect
+import sys
+import threading
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _array(element: str, *, writable: bool = False) -> object:
+    # Polars lends read-only arrays, and a read-only parameter takes writable ones too.
+    return numba.types.Array(getattr(numba.types, element), 1, "C", readonly=not writable)
+
+
+Flags = Annotated[NDArray[np.bool_], _array("boolean")]
+Bytes = Annotated[NDArray[np.uint8], _array("uint8")]
+Codes = Annotated[NDArray[np.int32], _array("int32")]
+Longs = Annotated[NDArray[np.int64], _array("int64")]
+Words = Annotated[NDArray[np.uint64], _array("uint64")]
+Floats = Annotated[NDArray[np.float64], _array("float64")]
+OutFlags = Annotated[NDArray[np.bool_], _array("boolean", writable=True)]
+OutCodes = Annotated[NDArray[np.int32], _array("int32", writable=True)]
+OutLongs = Annotated[NDArray[np.int64], _array("int64", writable=True)]
+OutWords = Annotated[NDArray[np.uint64], _array("uint64", writable=True)]
+OutFloats = Annotated[NDArray[np.float64], _array("float64", writable=True)]
+
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+_compiling = threading.Lock()
+
+# Indexing with an unsigned number spares a hot loop Numba's check for negative indexes.
+at = cast("Callable[[Any], int]", np.uintp)
+
+
+def helper(function: Function) -> Function:
+    """Make a function callable from kernels, and from nowhere else."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return cast("Function", numba.njit(error_model="numpy", **options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Make a function a compiled loop that releases the GIL and is cached on disk."""
+    compiled: list[Callable[..., Any]] = []
+
+    @wraps(function)
+    def call(*args: object) -> Any:
+        if not compiled:
+            with _compiling:
+                compiled.append(compiled[0] if compiled else _compile(function))
+        return compiled[0](*args)
+
+    return cast("Function", call)
+
+
+def _compile(function: Callable[..., Any]) -> Any:
+    # Numba notices a change to the kernel's own file only, so the files of the helpers that it
+    # inlines go into the name under which it is cached.
+    homes = {str(getattr(value, "__module__", "")) for value in function.__globals__.values()}
+    ours = sorted(home for home in homes if home.startswith(__package__ or ""))
+    sources = b"".join(Path(inspect.getfile(sys.modules[home])).read_bytes() for home in ours)
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # nowhere to write: compile in each process instead
+        dispatcher.enable_caching()
+    hints = [each.annotation for each in inspect.signature(function).parameters.values()]
+    dispatcher.compile(tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints))
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def on_first_compile(announce: Callable[[], object]) -> None:
+    """Call `announce` once, when this process first has to compile what the cache lacks."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def __init__(self) -> None:
+            self.announced = False
+
+        def on_start(self, _: object) -> None:
+            if not self.announced:
+                self.announced = True
+                announce()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

@@ -1,0 +1,164 @@
+"""Find the frequent itemsets of some baskets: products, then pairs, then larger sets."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from time import monotonic
+
+import numpy as np
+from numpy.typing import NDArray
+
+from alsobought.kernels import itemsets, pairs
+from alsobought.kernels.jit import Codes, Flags
+from alsobought.mining.families import Families
+from alsobought.orders import Rows
+from alsobought.orders.rows import codes, count, running_total
+from alsobought.runtime.parallel import run, thread_count, weighted_spans
+
+KINDS = {"all": itemsets.ALL, "closed": itemsets.CLOSED, "maximal": itemsets.MAXIMAL}
+ANY_SIZE = 1 << 30
+# Pairs that are only a step toward other results may exceed the limit on results, up to this.
+_STEPPING_PAIRS = 40_000_000
+
+
+class TooMany(Exception):
+    """A search passed its limit, or its deadline."""
+
+    def __init__(self, limit: int, noun: str = "itemsets") -> None:
+        super().__init__(f"more than {limit:,} {noun}")
+
+
+@dataclass(frozen=True)
+class Baskets:
+    """The baskets of one search. Products that are not `allowed` are ignored."""
+
+    rows: Rows
+    allowed: Flags
+
+    @property
+    def width(self) -> int:
+        return len(self.allowed)
+
+    @cached_property
+    def counts(self) -> Codes:
+        return codes(count(self.rows.items, self.width) * self.allowed)
+
+
+@dataclass(frozen=True)
+class Search:
+    min_count: int
+    limit: int
+    min_size: int = 1
+    max_size: int = ANY_SIZE
+    kind: str = "all"
+    deadline: float | None = None
+
+
+def find_families(baskets: Baskets, search: Search) -> Families:
+    """Return every itemset that the search asks for, or raise `TooMany`."""
+    frequent = np.flatnonzero(baskets.counts >= search.min_count)
+    products = codes(frequent[np.argsort(-baskets.counts[frequent], kind="stable")])
+    counts = baskets.counts[products]
+    parts = [Families.plain(Rows.singles(products), counts)]
+    if len(products) > 1 and (search.max_size > 1 or search.kind != "all"):
+        ranked = _ranked(baskets, products)
+        occurrences = Rows.grouped(ranked, len(products))
+        found = _frequent_pairs(ranked, occurrences, int(baskets.rows.sizes.max()), search)
+        if search.max_size > 2 or search.kind != "all":
+            return _larger_sets(ranked, occurrences, found, products, counts, search)
+        parts.append(
+            Families.plain(
+                Rows(np.arange(len(found) + 1) * 2, products[found[:, :2].ravel()]), found[:, 2]
+            )
+        )
+    if sum(len(part.counts) for part in parts[search.min_size - 1 :]) > search.limit:
+        raise TooMany(search.limit)
+    return Families.stacked(parts)
+
+
+def _ranked(baskets: Baskets, products: Codes) -> Codes:
+    rows, ranks = baskets.rows, np.full(baskets.width, -1, np.int32)
+    ranks[products] = np.arange(len(products))
+    ranked = np.empty(len(rows.items) + len(rows), np.int32)
+
+    def write(lo: int, hi: int) -> None:
+        out = ranked[rows.starts[lo] + lo : rows.starts[hi] + hi]
+        pairs.rank_baskets(rows.starts[lo : hi + 1], rows.items, ranks, len(products), out)
+
+    run(write, weighted_spans(rows.starts, 1 << 18))
+    return ranked
+
+
+def _frequent_pairs(ranked: Codes, occurrences: Rows, longest: int, search: Search) -> NDArray[np.int32]:
+    """Return rows of (rank, more popular rank, count)."""
+    are_results = search.kind == "all" and search.min_size <= 2
+    limit = search.limit if are_results else max(search.limit, _STEPPING_PAIRS)
+    found = []
+
+    def count_span(lo: int, hi: int) -> NDArray[np.int32]:
+        room = (
+            min((hi - lo) * hi, int(work[hi] - work[lo]) * longest // search.min_count, limit) + 1
+        )
+        rows = pairs.count_pairs(
+            ranked, occurrences.starts, occurrences.items, lo, hi, search.min_count, room
+        )
+        found.append(len(rows) // 3)
+        if sum(found) > limit:
+            raise TooMany(limit, "frequent pairs")
+        return rows.copy()
+
+    work = occurrences.starts
+    spans = weighted_spans(work, min(max(work[-1] // 64, 1 << 15), 1 << 18))
+    return np.concatenate(run(count_span, spans, "Counting pairs")).reshape(-1, 3)
+
+
+def _larger_sets(
+    ranked: Codes,
+    occurrences: Rows,
+    found: NDArray[np.int32],
+    products: Codes,
+    counts: Codes,
+    search: Search,
+) -> Families:
+    rarer, commoner = codes(found[:, 0]), codes(found[:, 1])
+    if search.kind != "all":
+        rarer, commoner = np.append(commoner, rarer), np.append(rarer, commoner)
+    companions = Rows.grouped(rarer, len(products), commoner)
+    budget = np.array([search.limit])
+    tables = (
+        ranked,
+        occurrences.starts,
+        occurrences.items,
+        companions.starts,
+        companions.items,
+        counts,
+    )
+    settings = (KINDS[search.kind], search.min_count, search.min_size, search.max_size, budget)
+
+    def grow(lo: int, hi: int) -> Families:
+        heads, members = itemsets.grow(*tables, lo, hi, *settings)
+        if budget[0] < 0:
+            raise TooMany(search.limit)
+        heads = heads.reshape(-1, 3)
+        return Families(
+            Rows.from_sizes(heads[:, 2], products[members]), codes(heads[:, 1]), codes(heads[:, 0])
+        )
+
+    def stop() -> None:
+        budget[0] = -(1 << 60)
+
+    work = running_total((companions.sizes + 1.0).astype(np.int64) ** 2)
+    spans = weighted_spans(
+        work, max(work[-1] / (thread_count() * (64 if len(ranked) > 1 << 21 else 8)), 1)
+    )
+    timer = (
+        threading.Timer(max(search.deadline - monotonic(), 0), stop) if search.deadline else None
+    )
+    try:
+        if timer:
+            timer.start()
+        # Rare products go first: that is where a low threshold runs away, and so shows soonest.
+        return Families.stacked(run(grow, spans[::-1], "Growing itemsets", stop=stop))
+    finally:
+        if timer:
+            timer.cancel()

@@ -1,0 +1,158 @@
+"""What a customer's neighbours bought and the customer never did."""
+
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from alsobought.errors import OptionError, check_whole, counted, listed, option
+from alsobought.kernels.jit import Codes, Flags
+from alsobought.neighbours.offers import Offers, from_neighbours, from_rules, from_top_sellers
+from alsobought.neighbours.search import check_rows, nearest
+from alsobought.orders import Orders, Rows, ids
+from alsobought.orders.columns import pick
+from alsobought.orders.rows import codes, running_total
+from alsobought.reading import ReadOptions, read_orders
+from alsobought.runtime.entry import public
+from alsobought.runtime.feedback import log
+
+
+@public
+def collaborative_filtering(
+    data: Any,
+    *,
+    k: int = 10,
+    n: int = 10,
+    customers: Any = None,
+    cart: Any = None,
+    exclude: Any = None,
+    min_neighbours: int = 1,
+    **options: Unpack[ReadOptions],
+) -> pl.DataFrame:
+    """Return n products for each customer, scored by how many of their k neighbours bought each.
+
+    A short list is filled from rules on the cart or the history, and then from top sellers; the
+    `source` column says which. An unknown customer, or a cart with no customer, gets that fallback
+    alone. `cart` and `exclude` take ids or names, and their products are never offered. `data` and
+    any further options are those of `read_orders`.
+
+    >>> lines = {"order": [1, 1, 2, 3], "customer": ["ann", "ann", "bo", "cy"],
+    ...          "product": ["tea", "jam", "tea", "egg"]}
+    >>> collaborative_filtering(lines, customers="bo").select("product", "source").rows()
+    [('jam', 'neighbours'), ('egg', 'top_sellers')]
+    """
+    for name, value in (("k", k), ("n", n), ("min_neighbours", min_neighbours)):
+        check_whole(name, value, int(name != "min_neighbours"))
+    if min_neighbours > k:
+        raise OptionError(
+            f"{option('min_neighbours', min_neighbours)} is above {option('k', k)}; nobody would have that many."
+        )
+    orders = read_orders(data, **options)
+    labels, queries = _lists_for(orders, customers, has_cart=cart is not None)
+    in_cart = orders.find_products(cart, "cart", strict=False)
+    excluded = orders.find_products(exclude, "exclude", strict=False)
+    n = max(min(n, orders.width), 1)
+    check_rows(len(queries), n, "n")
+
+    known = queries >= 0
+    found = nearest(orders.histories, orders.width, queries[known], k).rows
+    sizes = np.zeros(len(queries), np.int32)
+    sizes[known] = found.sizes
+    enough = sizes >= min_neighbours
+    neighbours = Rows.from_sizes(sizes * enough, found.items[np.repeat(enough, sizes)])
+    table = recommend_from(orders, labels, queries, neighbours, in_cart, excluded, n)
+    if table.is_empty() and len(orders):
+        log.info(
+            "There is nothing to offer: every product is already bought, in the cart or excluded."
+        )
+    return table
+
+
+def _lists_for(orders: Orders, customers: Any, *, has_cart: bool) -> tuple[pl.Series, Codes]:
+    """Return each list's customer as the user would write them, and their code or -1."""
+    if customers is None and has_cart:
+        return orders.customers.clear(1), codes([-1])
+    if customers is None:
+        orders.need_customers(f"Recommending with no {option('cart')}")
+        return orders.customers, codes(np.arange(len(orders.customers)))
+    wanted = ids.as_list(customers)
+    found = ids.find(orders.customers, wanted).tolist()
+    lists = list(
+        dict.fromkeys(
+            code if code >= 0 else str(each).strip()
+            for code, each in zip(found, wanted, strict=True)
+        )
+    )
+    queries = codes([each if isinstance(each, int) else -1 for each in lists])
+    labels = pick(orders.customers, queries)
+    if unknown := [each for each in lists if isinstance(each, str)]:
+        log.warning(
+            "Unknown customer %s: no order has that id, so the list is not personal.",
+            listed(unknown),
+        )
+        typed = pl.Series(
+            [each if isinstance(each, str) else None for each in lists], dtype=pl.String
+        )
+        as_ids = typed.cast(labels.dtype, strict=False)
+        labels = (
+            labels.fill_null(as_ids)
+            if as_ids.cast(pl.String).equals(typed)
+            else labels.cast(pl.String).fill_null(typed)
+        )
+    return labels, queries
+
+
+def recommend_from(
+    orders: Orders,
+    labels: pl.Series,
+    queries: Codes,
+    neighbours: Rows,
+    cart: Codes,
+    excluded: Codes,
+    n: int,
+) -> pl.DataFrame:
+    """Make each query's list, given its neighbours. A query of -1 has no history."""
+    width, known = orders.width, queries >= 0
+    ranks = orders.ranks.copy()
+    ranks[cart] = ranks[excluded] = -1
+    own = orders.histories.take(queries[known], width)
+    sizes = np.zeros(len(queries), np.int32)
+    sizes[known] = own.sizes
+    histories = Rows.from_sizes(sizes, own.items)
+
+    stages = [from_neighbours(orders, neighbours, histories, ranks, n)]
+    wanted = n - stages[0].products.sizes
+    short = np.flatnonzero(wanted)
+    barred = histories.take(short, width).beside(stages[0].products.take(short, width), width)
+    seeds = Rows.repeated(cart, len(short)) if len(cart) else histories.take(short, width)
+    if len(seeds.items):
+        stages.append(from_rules(orders, short, seeds, barred, ranks, wanted[short]))
+        wanted[short] -= stages[-1].products.sizes
+        barred = barred.beside(stages[-1].products, width)
+    if wanted.any():
+        stages.append(from_top_sellers(orders, short, barred, ranks, wanted[short]))
+    return _table(orders, labels, stages, ~known & labels.is_not_null().to_numpy())
+
+
+def _table(orders: Orders, labels: pl.Series, stages: list[Offers], unknown: Flags) -> pl.DataFrame:
+    owners = codes(
+        np.concatenate([np.repeat(stage.lists, stage.products.sizes) for stage in stages])
+    )
+    lists = Rows.grouped(owners, len(labels))
+    rows, owners = lists.items, lists.owners()
+    products = np.concatenate([stage.products.items for stage in stages])[rows]
+    sources = np.repeat(np.arange(len(stages)), [len(stage.scores) for stage in stages])
+    reasons = pick(pl.concat([stage.reasons.alias("") for stage in stages], rechunk=True), rows)
+    if unknown.any():
+        reasons = ("unknown customer; " + reasons).zip_with(pl.Series(unknown[owners]), reasons)
+    return pl.DataFrame(
+        {
+            "customer": pick(labels, owners),
+            "rank": lists.places() + 1,
+            "product": pick(orders.products["product"], products),
+            "name": pick(orders.products["name"], products),
+            "score": np.concatenate([stage.scores for stage in stages])[rows],
+            "source": pick(pl.Series([stage.source for stage in stages]), sources[rows]),
+            "reason": reasons,
+        }
+    )

@@ -1,0 +1,187 @@
+"""A shop's order history, with dense integers inside and the user's ids at the edge."""
+
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from alsobought.errors import InputError, OptionError, counted, listed, option
+from alsobought.kernels.jit import Codes, Flags
+from alsobought.orders import ids
+from alsobought.orders.rows import Rows, codes, count, renumbering
+from alsobought.runtime.feedback import log
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Lines that were left out for one reason, with the first few as examples."""
+
+    reason: str
+    lines: int
+    examples: tuple[dict[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How the orders were read. `columns` maps each role to the header that filled it."""
+
+    source: str
+    shape: str
+    columns: dict[str, str]
+    lines: int
+    set_aside: tuple[SetAside, ...] = ()
+    notes: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    keyed_by_name: bool = False
+    # Details that could not be read, by name. They stop only a job that needs them.
+    problems: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Orders:
+    """Orders as `read_orders` returns them. They never change, and threads can share them.
+
+    A product's or customer's code is its position in `products` or `customers`, which are sorted
+    by id. An order's code is its row in `baskets`, `customer_of` and `details`, and means nothing
+    else. Every order has a product, and every product and customer has an order.
+    """
+
+    baskets: Rows
+    products: pl.DataFrame
+    customers: pl.Series
+    customer_of: Codes
+    details: pl.DataFrame
+    summary: Summary
+
+    def __post_init__(self) -> None:
+        self.customer_of.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.baskets)
+
+    def __repr__(self) -> str:
+        return f"<Orders: {self.totals()}>"
+
+    def totals(self) -> str:
+        """Say how many orders, products and customers there are."""
+        sizes = {"order": len(self), "product": self.width, "customer": len(self.customers)}
+        return ", ".join(counted(size, noun) for noun, size in sizes.items())
+
+    def spread(self) -> pl.DataFrame:
+        """Return the quantiles and the mean of basket sizes, and of orders per customer."""
+        sizes = {
+            "products per order": self.baskets.sizes,
+            "orders per customer": count(self.customer_of, len(self.customers)),
+        }
+        marks = {"min": 0, "25%": 0.25, "median": 0.5, "75%": 0.75, "99%": 0.99, "max": 1}
+        rows = [
+            (
+                name,
+                *np.quantile(values, list(marks.values()), method="inverted_cdf").tolist(),
+                float(values.mean()),
+            )
+            for name, values in sizes.items()
+            if len(values)
+        ]
+        return pl.DataFrame(rows, schema=["of", *marks, "mean"], orient="row")
+
+    @property
+    def width(self) -> int:
+        """The number of products."""
+        return self.products.height
+
+    @cached_property
+    def order_counts(self) -> Codes:
+        """The number of orders that hold each product."""
+        return count(self.baskets.items, self.width)
+
+    @cached_property
+    def by_popularity(self) -> Codes:
+        """The products from the one in most orders down, then by id."""
+        return codes(np.argsort(-self.order_counts, kind="stable"))
+
+    @cached_property
+    def ranks(self) -> Codes:
+        """Each product's place in `by_popularity`."""
+        return codes(np.argsort(self.by_popularity))
+
+    @cached_property
+    def histories(self) -> Rows:
+        """The distinct products that each customer bought."""
+        return self.baskets.united(Rows.grouped(self.customer_of, len(self.customers)), self.width)
+
+    def need_customers(self, job: str) -> None:
+        """Refuse a job that needs customers if the data names none."""
+        if len(self) and not len(self.customers):
+            raise InputError(
+                f"{job} needs customers, and no order in {self.summary.source} has one. "
+                f"If a column holds them, name it with {option('customer_column')}."
+            )
+
+    def detail(self, name: str, job: str) -> pl.Series:
+        """Return a column of `details`, or say why the job cannot have it."""
+        if name in self.summary.problems:
+            raise InputError(f"{job} needs each order's {name}, but {self.summary.problems[name]}")
+        if name not in self.details.columns:
+            hint = f" If a column holds it, name it with {option('date_column')}." * (
+                name == "date"
+            )
+            raise InputError(
+                f"{job} needs each order's {name}, and {self.summary.source} has none.{hint}"
+            )
+        return self.details[name]
+
+    def match_products(self, wanted: Any) -> Codes:
+        """Return the products with this id, or else this name. `*` in a name is a wildcard."""
+        found = ids.find(self.products["product"], [wanted], names=self.summary.keyed_by_name)
+        if found[0] >= 0:
+            return found
+        names, name = self._name_keys, ids.folded(pl.Series([str(wanted).strip()])).item()
+        if name in names or "*" not in name:
+            return codes([code for code, each in enumerate(names) if each == name])
+        pattern = name.replace("[", "[[]").replace("?", "[?]")
+        return codes([code for code, each in enumerate(names) if fnmatchcase(each, pattern)])
+
+    def find_products(self, wanted: Any, role: str, *, strict: bool = True) -> Codes:
+        """Return the products that these ids or names mean. If strict, refuse an unknown one."""
+        found = [np.empty(0, np.int32)]
+        for each in ids.as_list(wanted):
+            found.append(self.match_products(each))
+            if len(self) and not len(found[-1]):
+                message = f"{option(role)}: no order has the product {each!r}.{self._nearest(each)}"
+                if strict:
+                    raise OptionError(message)
+                log.warning("%s It is ignored.", message)
+        return codes(np.unique(np.concatenate(found)))
+
+    @cached_property
+    def _name_keys(self) -> list[str]:
+        return ids.folded(self.products["name"]).to_list()
+
+    def _nearest(self, wanted: Any) -> str:
+        name, keys = str(wanted).casefold(), self._name_keys
+        spelling = {keys[code]: code for code in self.by_popularity.tolist()}
+        close = [key for key in spelling if name.removesuffix("s") in key][:4]
+        close = close or get_close_matches(name, list(spelling)[:20_000], cutoff=0.75)
+        shown = [self.products["name"][spelling[key]] for key in close]
+        return f" The nearest names are {listed(shown)}." if close else ""
+
+    def subset(self, keep: Flags) -> "Orders":
+        """Return the marked orders, as if they were all that had been read."""
+        kept = np.flatnonzero(keep)
+        baskets, owners = self.baskets.take(kept, self.width), self.customer_of[kept]
+        sold = count(baskets.items, self.width) > 0
+        present = count(owners, len(self.customers)) > 0
+        return replace(
+            self,
+            baskets=Rows(baskets.starts, renumbering(sold)[baskets.items]),
+            products=self.products.filter(sold),
+            customers=self.customers.filter(pl.Series(present)),
+            customer_of=renumbering(present)[owners],
+            details=self.details.filter(keep),
+        )

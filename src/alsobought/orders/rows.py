@@ -1,0 +1,163 @@
+"""Ragged tables of small integers: baskets, histories, buyers and itemsets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from alsobought.kernels import grouping
+from alsobought.kernels.jit import Codes, Flags, Longs
+from alsobought.orders.columns import list_column
+from alsobought.runtime.parallel import even_spans, run, thread_count, weighted_spans
+
+NO_CODES: Codes = np.empty(0, np.int32)
+
+
+def codes(values: Any) -> Codes:
+    """Return the values as the kind of array that kernels take."""
+    return np.ascontiguousarray(values, np.int32)
+
+
+def running_total(sizes: NDArray[Any]) -> Longs:
+    """Return where each row starts, and where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def renumbering(kept: Flags) -> Codes:
+    """Map old codes to new ones that skip what is not kept. Dropped codes, and -1, map to -1."""
+    mapping = np.full(len(kept) + 1, -1, np.int32)
+    mapping[:-1][kept] = np.arange(np.count_nonzero(kept), dtype=np.int32)
+    return mapping
+
+
+def _partial_counts(keys: Codes, width: int) -> tuple[list[tuple[int, int]], NDArray[np.int32]]:
+    # Each part has counters of its own, so there are no more parts than the keys can pay for.
+    parts = max(1, min(thread_count(), len(keys) // max(2 * width, 1 << 17)))
+    size = len(keys) // parts + 1
+    spans = even_spans(len(keys), size)
+    counts = np.zeros((len(spans), width), np.int32)
+    run(lambda lo, hi: grouping.count_keys(keys[lo:hi], counts[lo // size]), spans)
+    return spans, counts
+
+
+def count(keys: Codes, width: int) -> Codes:
+    """Count how often each key in `range(width)` occurs. Negative keys are ignored."""
+    return codes(_partial_counts(keys, width)[1].sum(axis=0, dtype=np.int32))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Row `r` is `items[starts[r]:starts[r + 1]]`."""
+
+    starts: Longs
+    items: Codes
+
+    def __post_init__(self) -> None:
+        self.starts.flags.writeable = self.items.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, row: int) -> Codes:
+        return self.items[self.starts[row] : self.starts[row + 1]]
+
+    @cached_property
+    def sizes(self) -> Codes:
+        return codes(np.diff(self.starts))
+
+    @staticmethod
+    def from_sizes(sizes: NDArray[Any], items: NDArray[Any]) -> "Rows":
+        return Rows(running_total(sizes), codes(items))
+
+    @staticmethod
+    def singles(items: NDArray[Any]) -> "Rows":
+        """Make a row of each item."""
+        return Rows(np.arange(len(items) + 1), codes(items))
+
+    @staticmethod
+    def repeated(row: NDArray[Any], times: int) -> "Rows":
+        return Rows(np.arange(times + 1) * len(row), codes(np.tile(row, times)))
+
+    @staticmethod
+    def stacked(tables: "list[Rows]") -> "Rows":
+        """Put the tables one below the other."""
+        sizes = np.concatenate([table.sizes for table in tables])
+        return Rows.from_sizes(sizes, np.concatenate([table.items for table in tables]))
+
+    @staticmethod
+    def grouped(keys: Codes, width: int, values: Codes = NO_CODES) -> "Rows":
+        """Make row `k` of the values, or else the positions, whose key is `k`, in sequence."""
+        spans, counts = _partial_counts(keys, width)
+        starts = running_total(counts.sum(axis=0, dtype=np.int32))
+        cursors = {}
+        cursor = codes(starts[:-1])
+        for (lo, _), part in zip(spans, counts, strict=True):
+            cursors[lo], cursor = cursor, cursor + part
+        items = np.empty(starts[-1], np.int32)
+        if len(items):
+            run(lambda lo, hi: grouping.scatter(keys, values, lo, hi, cursors[lo], items), spans)
+        return Rows(starts, items)
+
+    def owners(self) -> Codes:
+        """Return the row of each item."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
+
+    def places(self) -> Longs:
+        """Return each item's place in its row."""
+        return np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.sizes)
+
+    def sums(self, values: NDArray[Any]) -> Longs:
+        """Add up, row by row, values that are given item by item."""
+        return np.diff(running_total(values)[self.starts])
+
+    def having(self, wanted: Codes, width: int) -> "Rows":
+        """Return, for each of some distinct items, the rows that have it, ascending."""
+        slots = np.full(width, -1, np.int32)
+        slots[wanted] = np.arange(len(wanted))
+
+        def search(lo: int, hi: int) -> tuple[Codes, Codes]:
+            keys = slots.take(self.items[self.starts[lo] : self.starts[hi]])
+            hits = np.flatnonzero(keys >= 0)
+            owners = np.repeat(np.arange(lo, hi, dtype=np.int32), self.sizes[lo:hi])
+            return keys[hits], owners[hits]
+
+        keys, owners = zip(*run(search, weighted_spans(self.starts, 1 << 18)), strict=True)
+        return Rows.grouped(np.concatenate(keys), len(wanted), np.concatenate(owners))
+
+    def united(self, members: "Rows", width: int, recode: Codes | None = None) -> "Rows":
+        """Return the distinct items of each group of rows that `members` lists.
+
+        Items are mapped through `recode` into `range(width)`, or dropped if they map to -1.
+        """
+        mapping = np.arange(width, dtype=np.int32) if recode is None else recode
+        room = running_total(self.sizes[members.items])[members.starts]
+        items, sizes = np.empty(room[-1], np.int32), np.empty(len(members), np.int32)
+
+        def unite(lo: int, hi: int) -> Codes:
+            groups, out = members.starts[lo : hi + 1], items[room[lo] : room[hi]]
+            args = (groups, members.items, self.starts, self.items, mapping, width)
+            return out[: grouping.unite_rows(*args, out, sizes[lo:hi])]
+
+        parts = run(unite, weighted_spans(room, max(1 << 19, width)))
+        whole = sum(map(len, parts)) == len(items)
+        return Rows.from_sizes(sizes, items if whole else np.concatenate(parts))
+
+    def take(self, rows: NDArray[Any], width: int, recode: Codes | None = None) -> "Rows":
+        """Return these rows, with their items mapped as in `united`."""
+        return self.united(Rows.singles(rows), width, recode)
+
+    def beside(self, other: "Rows", width: int) -> "Rows":
+        """Return the union of each row with the same row of the other table."""
+        both = np.arange(2 * len(self)).reshape(2, -1).T.ravel()
+        return Rows.stacked([self, other]).united(
+            Rows(np.arange(len(self) + 1) * 2, codes(both)), width
+        )
+
+    def as_lists(self, values: pl.Series) -> pl.Series:
+        """Return a list column that has `values[item]` for each item."""
+        return list_column(self.starts, self.items, values)

@@ -1,0 +1,102 @@
+"""Files and frames in, `Orders` out."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from typing import Any, Unpack
+
+from alsobought.errors import OptionError, counted, option
+from alsobought.orders import Orders
+from alsobought.orders.selection import Selection
+from alsobought.reading.assembly import assemble
+from alsobought.reading.formats import open_tables
+from alsobought.reading.frames import memory_table
+from alsobought.reading.options import ReadOptions, check_options
+from alsobought.reading.plan import make_plan
+from alsobought.reading.sources import find_sources
+from alsobought.reading.table import Table
+from alsobought.reading.vocabulary import is_result
+from alsobought.runtime.entry import public
+from alsobought.runtime.feedback import log
+
+__all__ = ["ReadOptions", "read_orders"]
+
+
+@public
+def read_orders(data: Any, **options: Unpack[ReadOptions]) -> Orders:
+    """Read a shop's orders from a file, a folder, several paths, a table or a list of baskets.
+
+    The shape, the columns and the spelling of values are recognised. Options such as
+    `order_column` override what was recognised, and `since`, `until`, `min_orders`, `sample` and
+    `seed` select orders. Given `Orders`, it only selects.
+
+    >>> orders = read_orders({"order_id": [1, 1, 2], "product": ["tea", "milk", "Tea"]})
+    >>> orders
+    <Orders: 2 orders, 2 products, 0 customers>
+    >>> orders.summary.columns
+    {'order': 'order_id', 'name': 'product'}
+    """
+    check_options(options)
+    selecting = {field.name: options.get(field.name) for field in fields(Selection)}
+    selection = Selection(**selecting)  # type: ignore[arg-type]
+    if isinstance(data, Orders):
+        for name, value in options.items():
+            if (
+                name not in (*selecting, "keep_columns")
+                and value is not None
+                and value is not False
+            ):
+                raise OptionError(
+                    f"These orders are already read. Give {option(name)} to read_orders."
+                )
+        return selection.apply(data)
+    with ExitStack() as stack:
+        tables = _tables(data, options, stack)
+        products = options.get("products")
+        catalogues = [] if products is None else _tables(products, {"shape": "lines"}, stack)
+        paths = _paths(data)
+        source = (
+            tables[0].name
+            if not paths or paths == ["-"]
+            else str(paths[0])
+            if len(paths) == 1
+            else f"{len(paths)} files"
+        )
+        orders = assemble(make_plan(source, tables, catalogues, options), options)
+    _report(orders)
+    return selection.apply(orders)
+
+
+def _paths(data: Any) -> list[Any]:
+    several = data if isinstance(data, list | tuple) else [data]
+    return list(several) if all(isinstance(each, str | os.PathLike) for each in several) else []
+
+
+def _tables(data: Any, options: ReadOptions, stack: ExitStack) -> list[Table]:
+    data = list(data) if isinstance(data, Iterator) else data
+    if not _paths(data):
+        return [memory_table(data)]
+    tables = [
+        replace(table, origin=source.origin)
+        for path in _paths(data)
+        for source in find_sources(path, stack)
+        for table in open_tables(source, options)
+    ]
+    # Results that were saved beside the orders are not orders.
+    return [each for each in tables if each.named_by_user or not is_result(each.header)] or tables
+
+
+def _report(orders: Orders) -> None:
+    summary = orders.summary
+    aside = ", ".join(f"{each.lines:,} ({each.reason})" for each in summary.set_aside)
+    log.info(
+        "Read %s: %s. Set aside: %s.",
+        counted(summary.lines, "line"),
+        orders.totals(),
+        aside or "none",
+    )
+    columns = ", ".join(f"{role} = {header}" for role, header in summary.columns.items())
+    log.info("Shape: %s.%s", summary.shape, f" Columns: {columns}." if columns else "")
+    for note in summary.notes:
+        log.info("%s", note)

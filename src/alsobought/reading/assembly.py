@@ -1,0 +1,149 @@
+"""Turn lines into `Orders`: set some aside, and gather the rest into baskets."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from alsobought.errors import InputError, LimitError, counted, option
+from alsobought.kernels.jit import Codes, Flags, Longs
+from alsobought.orders import Orders, Rows, SetAside, Summary
+from alsobought.orders.rows import renumbering, running_total
+from alsobought.reading import limits
+from alsobought.reading.cells import as_numbers
+from alsobought.reading.coded import Coded
+from alsobought.reading.details import Details, cancelled_runs, run_orders
+from alsobought.reading.layout import LINE_ROLES, Layout
+from alsobought.reading.lines import Lines, read_lines
+from alsobought.reading.options import SHAPES, ReadOptions
+from alsobought.reading.plan import Plan
+from alsobought.reading.products import catalogue, identify_products, line_products
+
+_EXAMPLES = 3
+
+
+def assemble(plan: Plan, options: ReadOptions) -> Orders:
+    lines = read_lines([*plan.purchases, *plan.order_tables])
+    first, headers = plan.purchases[0], plan.headers()
+    if not lines.sizes.any():
+        raise InputError(f"{plan.source} has no order lines. Expected at least one product.")
+    order = run_orders(lines.columns, len(lines.sizes), first.key, headers, options)
+    product, names = line_products(lines.columns, headers)
+    sieve = _Sieve(lines, headers, product)
+    sieve.drop_blank_products(padding=first.shape != "lines")
+    _refuse_blank_order_cells(lines, order, plan.source)
+    sieve.drop_runs("no order", order.codes < 0)
+    sieve.drop_runs("cancelled", cancelled_runs(lines.columns, order))
+    if quantity := lines.columns.get("quantity"):
+        sieve.drop("quantity of zero or less", quantity.where(as_numbers(quantity.values) <= 0))
+
+    product, names = identify_products(
+        sieve.product, headers.get("product", headers.get("name", "")), names
+    )
+    if not len(product.values):
+        reasons = ", ".join(f"{each.lines:,} for {each.reason}" for each in sieve.set_aside)
+        raise InputError(
+            f"{plan.source} has no line to use. Set aside: {reasons or 'only blanks'}."
+        )
+    baskets, order = _baskets(lines.sizes, order, product)
+    details = Details(order, lines.columns, headers, options)
+    customers, table = details.customers(), details.table()
+    summary = Summary(
+        source=plan.source,
+        shape=SHAPES[first.shape or "lines"],
+        columns={role.lstrip("+"): header for role, header in headers.items() if role != "rival"},
+        lines=sieve.total,
+        set_aside=tuple(sieve.set_aside),
+        notes=plan.notes,
+        files=plan.files,
+        keyed_by_name=names,
+        problems=details.problems,
+    )
+    products = catalogue(product, lines.columns, plan.catalogues, names=names)
+    return Orders(
+        baskets, products, customers.values.alias("customer"), customers.codes, table, summary
+    )
+
+
+class _Sieve:
+    """Sets lines aside by blanking their product. Each is counted under its first reason."""
+
+    def __init__(self, lines: Lines, headers: dict[str, str], product: Coded) -> None:
+        self.lines, self.headers, self.product = lines, headers, product
+        self.total = len(product.codes)
+        self.set_aside: list[SetAside] = []
+
+    @cached_property
+    def _starts(self) -> Longs:
+        return running_total(self.lines.sizes)
+
+    def drop_blank_products(self, *, padding: bool) -> None:
+        if self.product.codes.min() < 0:
+            blank = self.product.codes < 0
+            if padding:
+                self.total -= int(blank.sum())
+            else:
+                self._record("no product", blank)
+
+    def drop_runs(self, reason: str, runs: Flags | None) -> None:
+        if runs is not None and runs.any():
+            self.drop(reason, np.repeat(runs, self.lines.sizes))
+
+    def drop(self, reason: str, marked: Flags) -> None:
+        self._record(reason, marked & (self.product.codes >= 0))
+        self.product = self.product.without(marked)
+
+    def _record(self, reason: str, marked: Flags) -> None:
+        found = np.flatnonzero(marked)
+        if not len(found):
+            return
+        rows = found[:_EXAMPLES]
+        runs = np.searchsorted(self._starts, rows, side="right") - 1
+        shown = {
+            self.headers.get(role, role): column.column(rows if role in LINE_ROLES else runs)
+            .cast(pl.String)
+            .fill_null("")
+            for role in ("order", "product", "name", "quantity", "status", "cancelled")
+            if (column := self.lines.columns.get(role))
+        }
+        self.set_aside.append(SetAside(reason, len(found), tuple(pl.DataFrame(shown).to_dicts())))
+
+
+def _refuse_blank_order_cells(lines: Lines, order: Coded, source: str) -> None:
+    """Refuse a report that writes each order's id on its first line only."""
+    if "order" not in lines.columns or order.codes[0] < 0:
+        return
+    blank = order.codes < 0
+    missing = int(lines.sizes[blank].sum())
+    if (
+        missing > max(2, lines.sizes.sum() / 4)
+        and np.bincount(order.codes[~blank], lines.sizes[~blank]).max() == 1
+    ):
+        raise InputError(
+            f"In {source}, {counted(missing, 'line')} have no order id, and no id has two lines. "
+            f"If a blank means the same order as the line above, give {option('fill_down', True)}."
+        )
+
+
+def _baskets(sizes: Codes, order: Coded, product: Coded) -> tuple[Rows, Coded]:
+    """Return the baskets that hold a product, and each run's place among them."""
+    width, height = len(product.values), len(order.values)
+    if 2 * len(sizes) > len(product.codes):  # scattered lines: sort them, not their runs
+        keys = order.codes if sizes.min() == sizes.max() == 1 else np.repeat(order.codes, sizes)
+        baskets = Rows.grouped(keys, height, product.codes).take(np.arange(height), width)
+    else:
+        baskets = Rows.from_sizes(sizes, product.codes).united(
+            Rows.grouped(order.codes, height), width
+        )
+    largest = int(baskets.sizes.argmax())
+    if baskets.sizes[largest] > limits.MAX_BASKET:
+        raise LimitError(
+            f"Order {order.values[largest]} has {baskets.sizes[largest]:,} products, and the limit is "
+            f"{limits.MAX_BASKET:,}. Check that the right column is read as the order ({option('order_column')})."
+        )
+    filled = baskets.sizes > 0
+    if filled.all():
+        return baskets, order
+    kept = Coded(renumbering(filled)[:-1], order.values.filter(pl.Series(filled)))
+    return Rows.from_sizes(baskets.sizes[filled], baskets.items), order.through(kept)

@@ -1,0 +1,1 @@
+"""How calls run: threads, progress, notes and forked processes."""

@@ -1,0 +1,92 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import alsobought as ab
+from tests import naive
+from tests.shops import letters, skewed
+
+baskets = st.lists(st.lists(st.integers(0, 9), min_size=1, max_size=8), min_size=1, max_size=25)
+kinds = st.sampled_from(["all", "closed", "maximal"])
+
+
+def found(data, **options):
+    return ab.frequent_itemsets(data, **options).select("products", "count").rows()
+
+
+@given(baskets, st.integers(1, 4), kinds, st.integers(1, 3), st.none() | st.integers(0, 3))
+def test_equals_brute_force(shop, count, kind, smallest, more):
+    largest = None if more is None else smallest + more
+    expected = naive.itemsets(shop, count, kind, smallest, largest)
+    assert found(shop, min_count=count, kind=kind, min_size=smallest, max_size=largest) == expected
+
+
+@pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
+@pytest.mark.parametrize(("orders", "products", "count"), [(6000, 60, 3), (3000, 900, 2)])
+def test_equals_brute_force_on_many_orders(kind, orders, products, count):
+    shop = [basket[-7:] for basket in skewed(1, orders, products, 4)]
+    assert found(shop, min_count=count, kind=kind) == naive.itemsets(shop, count, kind)
+
+
+@given(baskets, st.integers(1, 30), st.sampled_from(["all", "closed"]), st.integers(1, 2))
+def test_top_is_the_start_of_everything(shop, top, kind, smallest):
+    assert (
+        found(shop, top=top, kind=kind, min_size=smallest)
+        == naive.itemsets(shop, 1, kind, smallest)[:top]
+    )
+
+
+@given(baskets, kinds)
+def test_exclude_acts_as_if_never_sold(shop, kind):
+    gone = shop[0][0]
+    rest = [[product for product in basket if product != gone] for basket in shop]
+    table = ab.frequent_itemsets(shop, min_count=1, kind=kind, exclude=gone)
+    assert table.select("products", "count").rows() == naive.itemsets(rest, 1, kind)
+    assert table["support"].to_list() == [count / len(shop) for count in table["count"]]
+
+
+def test_support_of_maximal_sets():
+    table = ab.frequent_itemsets(letters("xy, xz, z"), min_count=1, kind="maximal")
+    assert table.rows() == [(["x", "y"], ["x", "y"], 1, 1 / 3), (["x", "z"], ["x", "z"], 1, 1 / 3)]
+
+
+def test_one_huge_basket():
+    huge = [list(range(30))]
+    assert len(found(huge, min_count=1, min_size=2, max_size=2)) == 435
+    with pytest.raises(ab.LimitError, match=r"max_size=3.*kind='closed'"):
+        found(huge, min_count=1)
+    with pytest.raises(ab.LimitError, match="max_size=3"):
+        ab.association_rules(huge, min_count=1, max_size=None)
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_closed_and_maximal_do_not_list_everything(kind):
+    shop = [list(range(200)), list(range(100, 300))] * 2
+    sizes = sorted(len(products) for products, _ in found(shop, min_count=2, kind=kind))
+    assert sizes == {"closed": [100, 200, 200], "maximal": [200, 200]}[kind]
+
+
+def test_maximal_does_not_list_the_closed():
+    shop = [[product for product in range(60) if product != gap] for gap in range(60)]
+    assert sorted(products for products, _ in found(shop, min_count=1, kind="maximal")) == sorted(
+        shop
+    )
+
+
+@pytest.mark.parametrize("mine", [ab.frequent_itemsets, ab.association_rules])
+def test_limit_is_exact_and_names_a_threshold_that_does(mine):
+    shop = skewed(2, 500, 40, 4)
+    whole = mine(shop, min_count=2, max_size=4)
+    assert mine(shop, min_count=2, max_size=4, max_results=whole.height).equals(whole)
+    with pytest.raises(ab.LimitError) as refusal:
+        mine(shop, min_count=2, max_size=4, max_results=whole.height - 1)
+    advised = int(re.search(r"min_count=(\d+)", str(refusal.value))[1])
+    assert 0 < mine(shop, min_count=advised, max_size=4, max_results=whole.height - 1).height
+
+
+def test_a_chosen_threshold_rises_until_it_works(caplog):
+    caplog.set_level("INFO")
+    assert found([list(range(40)), [1, 2], [1, 2]]) == [([1], 3), ([2], 3), ([1, 2], 3)]
+    assert "No threshold given" in caplog.text

@@ -1,0 +1,66 @@
+import csv
+import json
+
+import openpyxl
+import polars as pl
+import pyarrow.parquet
+import pytest
+
+import alsobought as ab
+from alsobought.writing.atomic import replacing
+
+NAMES = ['Milk, 2% "light"', "=SUM(A1)", "Crème\nfraîche"]
+
+
+def read(path):
+    if path.suffix == ".xlsx":
+        header, *rows = openpyxl.load_workbook(path).active.iter_rows()
+        assert all(cell.data_type != "f" for row in rows for cell in row)
+        return [
+            {name.value: cell.value for name, cell in zip(header, row, strict=True)} for row in rows
+        ]
+    if path.suffix == ".parquet":
+        return pyarrow.parquet.read_table(path).to_pylist()
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file) if path.suffix == ".csv" else map(json.loads, file))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".parquet", ".xlsx"])
+def test_names_survive(tmp_path, suffix):
+    path, rules = tmp_path / f"out{suffix}", ab.association_rules([NAMES, NAMES[:2], ["x"]])
+    ab.write_table(rules, path)
+    back = [row["antecedent_names"] for row in read(path)]
+    assert [json.loads(cell) if isinstance(cell, str) else cell for cell in back] == rules[
+        "antecedent_names"
+    ].to_list()
+    assert [float(row["confidence"]) for row in read(path)] == rules["confidence"].to_list()
+    ab.write_table(pl.DataFrame({"name": NAMES, "id": [2**60 + 1, 1, -2]}), path)
+    guard = "'" * (suffix == ".csv")
+    assert [(row["name"], int(row["id"])) for row in read(path)] == [
+        (NAMES[0], 2**60 + 1),
+        (guard + NAMES[1], 1),
+        (NAMES[2], -2),
+    ]
+
+
+def test_csv_tells_excel_its_encoding_when_that_matters(tmp_path):
+    for name, marked in (("tea", False), ("thé", True)):
+        ab.write_table(ab.frequent_itemsets([[name]]), tmp_path / "out.csv")
+        assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf") == marked
+
+
+def test_too_long_for_a_worksheet(tmp_path):
+    with pytest.raises(ab.OutputError, match="1,048,575"):
+        ab.write_table(pl.DataFrame({"n": range(1_048_576)}), tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupted_write_leaves_the_old_file(file, tmp_path):
+    path = file("old")
+    path.chmod(0o600)
+    with pytest.raises(KeyboardInterrupt), replacing(path) as draft:
+        draft.write(b"half")
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+    ab.write_table(pl.DataFrame({"n": [1]}), path)
+    assert path.stat().st_mode & 0o777 == 0o600
