@@ -1,0 +1,1 @@
+"""Side-by-side benchmarks. docs/benchmarks.md has the method and the current figures."""

@@ -66,7 +66,11 @@ def test_online_retail(data):
     )
     rules = ab.association_rules(orders, min_count=100, sort="count")
     assert rules.height == 2 * 8106
-    assert rules.select("antecedents", "consequents", "count").row(0) == (["22386"], ["85099B"], 825)
+    assert rules.select("antecedents", "consequents", "count").row(0) == (
+        ["22386"],
+        ["85099B"],
+        825,
+    )
 
 
 def test_groceries(data):

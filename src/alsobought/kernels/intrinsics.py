@@ -5,6 +5,7 @@ plain words, whichever the processor has. None of them checks bounds.
 """
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
@@ -36,9 +37,7 @@ def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
     def define(emit: Callable[..., Any]) -> Any:
         def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             values = []
-            for kind, value in zip(
-                signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True
-            ):
+            for kind, value in zip(signature.args, args, strict=True):
                 if isinstance(kind, types.Array):
                     value = context.make_array(kind)(context, builder, value).data
                 elif isinstance(kind, types.Integer):
@@ -47,10 +46,10 @@ def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
             outcome = emit(builder, *values)
             return context.get_dummy_value() if result is types.void else outcome
 
+        @wraps(emit)  # Numba reads the number of arguments from the wrapped signature
         def typer(_: Any, *args: Any) -> Any:
-            return result(types.StarArgTuple.from_types(args)), lower
+            return result(*args), lower
 
-        typer.__name__, typer.__doc__ = emit.__name__, emit.__doc__
         return intrinsic(typer)
 
     return define
@@ -115,8 +114,18 @@ def bytes_above(builder: Any, text: Any, index: Any, value: Any) -> Any:
 
 @_operation(types.int64)
 def codes_above(builder: Any, codes: Any, index: Any, value: Any) -> Any:
-    """Return one bit for each of the 16 codes from `index`: whether it is above `value`."""
-    return _compare(builder, ">", codes, index, value, ir.VectorType(_I32, 16))
+    """Return one bit for each of the 32 codes from `index`: whether it is above `value`."""
+    return _compare(builder, ">", codes, index, value, ir.VectorType(_I32, 32))
+
+
+@_operation(types.int64)
+def copy_codes(builder: Any, codes: Any, index: Any, out: Any, place: Any) -> Any:
+    """Copy 16 codes from `index` to `out[place:]`. Return how many precede the first negative."""
+    kind = ir.VectorType(_I32, 16)
+    loaded = builder.load(_address(builder, codes, index, kind), align=4, typ=kind)
+    builder.store(loaded, _address(builder, out, place, kind), align=4)
+    negative = builder.bitcast(builder.icmp_signed("<", loaded, kind(None)), ir.IntType(16))
+    return builder.cttz(builder.or_(builder.zext(negative, _I64), _I64(1 << 16)), ir.IntType(1)(1))
 
 
 @_operation(_lanes)

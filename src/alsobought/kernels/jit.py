@@ -45,7 +45,9 @@ at = cast("Callable[[Any], int]", np.uintp)
 def helper(function: Function) -> Function:
     """Make a function callable from kernels, and from nowhere else."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast("Function", numba.njit(error_model="numpy", **options)(function))
+    # Counting references to its arrays would cost a helper two atomic operations a call.
+    allocates = "empty" in function.__code__.co_names
+    return cast("Function", numba.njit(error_model="numpy", _nrt=allocates, **options)(function))
 
 
 def kernel(function: Function) -> Function:

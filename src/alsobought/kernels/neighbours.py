@@ -9,6 +9,7 @@ Both keep a customer's best so far as a heap in `best[3 * k * query:]`, worst fi
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alsobought.kernels.intrinsics import (
     LANE_WORDS,
@@ -19,6 +20,7 @@ from alsobought.kernels.intrinsics import (
     fill_lanes,
     load_lanes,
     lowest_bit,
+    prefetch,
     store_lanes,
 )
 from alsobought.kernels.jit import Codes, Longs, OutCodes, OutWords, Words, at, helper, kernel
@@ -157,6 +159,21 @@ def _need(total_size: int, lowest_id: int, best: OutCodes, top: int) -> int:
     return max(1, (shared * total_size + shared + union - 1 + loses_ties) // (shared + union))
 
 
+@helper
+def _next_lane(planes: OutWords, lane: int) -> int:
+    """Return the first marked lane from this one on, or `LANES`."""
+    word, ahead = lane >> 6, np.uint64(-1 << (lane & 63))
+    while word < LANE_WORDS and not planes[at(word)] & ahead:
+        word, ahead = word + 1, np.uint64(-1)
+    return 64 * word + lowest_bit(planes[at(word)] & ahead) if word < LANE_WORDS else LANES
+
+
+@helper
+def _mark(marks: NDArray[np.uint8], items: Codes, lo: int, hi: int, mark: int) -> None:
+    for i in range(lo, hi):
+        marks[at(items[at(i)])] = mark
+
+
 @kernel
 def scan_tiles(
     queries: Codes,
@@ -175,52 +192,43 @@ def scan_tiles(
     """Bound the shared products for a tile at a time, and count exactly where the bound allows.
 
     Customers are sorted by history size and cut into tiles of 512. A tile has a row of bits for
-    each popular product; rarer products share rows, so adding a query's rows gives an upper bound.
-    A tile stays in the cache while all the queries pass over it. `rows` lists each query's rows,
-    padded with an empty one to a multiple of eight. Costs a query's rows times the tiles.
+    each popular product; rarer products share rows, so adding a query's rows gives
+    an upper bound. A tile stays in the cache while all the queries pass over it. `rows` has the
+    row of each of a query's products, padded with an empty one to a multiple of eight. Costs a
+    query's products times the tiles.
     """
     planes = np.zeros(64 * LANE_WORDS, np.uint64)
-    owned = np.zeros(width, np.uint8)
-    tile_words = len(bits) // len(tiles)
+    marks = np.zeros(width, np.uint8)
     for tile in tiles:
         first, last = tile * LANES, min((tile + 1) * LANES, len(ids))
         smallest, largest = starts[first + 1] - starts[first], starts[last] - starts[last - 1]
-        for query, customer in enumerate(queries):
-            top, lo, hi = 3 * k * query, starts[at(customer)], starts[at(customer + 1)]
-            other, marked = first, False
+        base = tile * (len(bits) // len(tiles))
+        for query in range(len(queries)):
+            top, lo, hi = 3 * k * query, row_starts[at(query)], row_starts[at(query + 1)]
+            mine = starts[at(queries[query])]
+            size, other, need, marked = starts[at(queries[query] + 1)] - mine, first, 0, False
             while other < last:
-                need = _need(hi - lo + smallest, lowest_ids[tile], best, top)
-                if need > min(hi - lo, largest) or not _reach(
-                    bits,
-                    tile * tile_words,
-                    rows,
-                    row_starts[at(query)],
-                    row_starts[at(query + 1)],
-                    need,
-                    planes,
-                ):
+                bar = _need(size + smallest, lowest_ids[tile], best, top)
+                if bar > need:  # a higher bar thins out the rest of the tile
+                    need = bar
+                    if need > min(size, largest) or not _reach(
+                        bits, base, rows, lo, hi, need, planes
+                    ):
+                        break
+                found = _next_lane(planes, other - first) + first
+                if found >= last:
                     break
                 if not marked:
-                    marked = True
-                    for i in range(lo, hi):
-                        owned[at(items[at(i)])] = 1
-                while other < last:
-                    ahead = planes[at((other - first) // 64)] >> np.uint64(other % 64)
-                    if not ahead:
-                        other = (other | 63) + 1
-                        continue
-                    found = other + lowest_bit(ahead)
-                    other = found + 1
-                    shared = 0
-                    for i in range(starts[at(found)], starts[at(other)]):
-                        shared += owned[at(items[at(i)])]
-                    union = hi - lo + starts[at(other)] - starts[at(found)] - shared
-                    if found != customer and _beats(
-                        np.int64(ids[at(found)]), shared, union, best, top
-                    ):
-                        _replace_worst(best, top, k, np.int64(ids[at(found)]), shared, union)
-                        if _need(hi - lo + smallest, lowest_ids[tile], best, top) > need:
-                            break  # a higher bar thins out the rest of the tile
+                    prefetch(items, starts[at(found)])
+                    _mark(marks, items, mine, mine + size, 1)
+                other, shared, marked = found + 1, 0, True
+                for i in range(starts[at(found)], starts[at(other)]):
+                    shared += marks[at(items[at(i)])]
+                union, them = (
+                    size + starts[at(other)] - starts[at(found)] - shared,
+                    np.int64(ids[at(found)]),
+                )
+                if found != queries[query] and _beats(them, shared, union, best, top):
+                    _replace_worst(best, top, k, them, shared, union)
             if marked:
-                for i in range(lo, hi):
-                    owned[at(items[at(i)])] = 0
+                _mark(marks, items, mine, mine + size, 0)

@@ -79,17 +79,20 @@ def find_families(baskets: Baskets, search: Search) -> Families:
 def _ranked(baskets: Baskets, products: Codes) -> Codes:
     rows, ranks = baskets.rows, np.full(baskets.width, -1, np.int32)
     ranks[products] = np.arange(len(products))
-    ranked = np.empty(len(rows.items) + len(rows), np.int32)
+    ranked = np.empty(len(rows.items) + len(rows) + pairs.PADDING, np.int32)
+    ranked[-pairs.PADDING :] = -1
 
     def write(lo: int, hi: int) -> None:
         out = ranked[rows.starts[lo] + lo : rows.starts[hi] + hi]
-        pairs.rank_baskets(rows.starts[lo : hi + 1], rows.items, ranks, len(products), out)
+        pairs.rank_baskets(rows.starts[lo : hi + 1], rows.items, ranks, out)
 
-    run(write, weighted_spans(rows.starts, 1 << 18))
+    run(write, weighted_spans(rows.starts, 1 << 17))
     return ranked
 
 
-def _frequent_pairs(ranked: Codes, occurrences: Rows, longest: int, search: Search) -> NDArray[np.int32]:
+def _frequent_pairs(
+    ranked: Codes, occurrences: Rows, longest: int, search: Search
+) -> NDArray[np.int32]:
     """Return rows of (rank, more popular rank, count)."""
     are_results = search.kind == "all" and search.min_size <= 2
     limit = search.limit if are_results else max(search.limit, _STEPPING_PAIRS)

@@ -102,7 +102,7 @@ def scan_tiles(histories: Rows, buyer_counts: Codes, queries: Codes, k: int) -> 
 
     # With 64 rows for each product in an average history, shared rows seldom add a false hit.
     filled = min(width, max(1024, 64 * len(histories.items) // customers))
-    own = filled // 2
+    own = 2 * filled // 5
     row_of = np.arange(width)
     row_of[own:] = own + row_of[: width - own] % (filled - own)
     row_of, height = codes(row_of * LANE_WORDS), filled + 1  # the last row stays empty
@@ -147,6 +147,7 @@ def scan_tiles(histories: Rows, buyer_counts: Codes, queries: Codes, k: int) -> 
         kernels.scan_tiles(places[lo:hi], *tables, width, k, best[lo:hi].ravel())
 
     work = running_total(by_size.sizes[places] + _TILE_COST)
-    share = min(work[-1] / (4 * thread_count()), 40 * height, 1e8 / (tiles + _CHECK_COST * k))
+    # A task is long enough to pay for fetching every tile, and short enough for Ctrl-C.
+    share = min(work[-1] / (4 * thread_count()), 200 * height, 5e8 / (tiles + _CHECK_COST * k))
     run(scan, weighted_spans(work, max(share, 1)), _LABEL)
     return best[np.argsort(sequence)]

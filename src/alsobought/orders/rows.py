@@ -24,8 +24,8 @@ def codes(values: Any) -> Codes:
 def running_total(sizes: NDArray[Any]) -> Longs:
     """Return where each row starts, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
-    return starts
+    starts[1:] = sizes  # widening first is twice as fast as widening on the way
+    return np.cumsum(starts, out=starts)
 
 
 def renumbering(kept: Flags) -> Codes:

@@ -18,7 +18,7 @@ from alsobought.reading.layout import LINE_ROLES, Layout
 from alsobought.reading.lines import Lines, read_lines
 from alsobought.reading.options import SHAPES, ReadOptions
 from alsobought.reading.plan import Plan
-from alsobought.reading.products import catalogue, identify_products, line_products
+from alsobought.reading.products import catalogue, line_products, product_ids
 
 _EXAMPLES = 3
 
@@ -38,15 +38,14 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
     if quantity := lines.columns.get("quantity"):
         sieve.drop("quantity of zero or less", quantity.where(as_numbers(quantity.values) <= 0))
 
-    product, names = identify_products(
-        sieve.product, headers.get("product", headers.get("name", "")), names
-    )
-    if not len(product.values):
+    product = sieve.product
+    id_of, names = product_ids(product, headers.get("product", headers.get("name", "")), names)
+    if not len(id_of.values):
         reasons = ", ".join(f"{each.lines:,} for {each.reason}" for each in sieve.set_aside)
         raise InputError(
             f"{plan.source} has no line to use. Set aside: {reasons or 'only blanks'}."
         )
-    baskets, order = _baskets(lines.sizes, order, product)
+    baskets, order = _baskets(lines.sizes, order, product.codes, id_of)
     details = Details(order, lines.columns, headers, options)
     customers, table = details.customers(), details.table()
     summary = Summary(
@@ -60,7 +59,7 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         keyed_by_name=names,
         problems=details.problems,
     )
-    products = catalogue(product, lines.columns, plan.catalogues, names=names)
+    products = catalogue(product, id_of, lines.columns, plan.catalogues, names=names)
     return Orders(
         baskets, products, customers.values.alias("customer"), customers.codes, table, summary
     )
@@ -126,15 +125,15 @@ def _refuse_blank_order_cells(lines: Lines, order: Coded, source: str) -> None:
         )
 
 
-def _baskets(sizes: Codes, order: Coded, product: Coded) -> tuple[Rows, Coded]:
+def _baskets(sizes: Codes, order: Coded, items: Codes, id_of: Coded) -> tuple[Rows, Coded]:
     """Return the baskets that hold a product, and each run's place among them."""
-    width, height = len(product.values), len(order.values)
-    if 2 * len(sizes) > len(product.codes):  # scattered lines: sort them, not their runs
+    width, height = len(id_of.values), len(order.values)
+    if 2 * len(sizes) > len(items):  # scattered lines: sort them, not their runs
         keys = order.codes if sizes.min() == sizes.max() == 1 else np.repeat(order.codes, sizes)
-        baskets = Rows.grouped(keys, height, product.codes).take(np.arange(height), width)
+        baskets = Rows.grouped(keys, height, items).take(np.arange(height), width, id_of.codes)
     else:
-        baskets = Rows.from_sizes(sizes, product.codes).united(
-            Rows.grouped(order.codes, height), width
+        baskets = Rows.from_sizes(sizes, items).united(
+            Rows.grouped(order.codes, height), width, id_of.codes
         )
     largest = int(baskets.sizes.argmax())
     if baskets.sizes[largest] > limits.MAX_BASKET:

@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 
 from alsobought.errors import InputError
+from alsobought.kernels.jit import Codes
 from alsobought.orders.columns import pick
 from alsobought.orders.ids import WHOLE_NUMBER, id_keys
+from alsobought.orders.rows import renumbering
 from alsobought.reading import vocabulary
 from alsobought.reading.coded import Coded, encode
 
@@ -27,27 +29,27 @@ def tidied(column: Coded) -> Coded:
 
 def identified(column: Coded, header: str, *, names: bool = False) -> Coded:
     """Turn a tidied column into ids: integers if all are whole numbers, else text as written."""
-    column = column.pruned()
-    values = column.values
+    return column.through(id_of_each(column.values, column.counts(), header, names=names))
+
+
+def id_of_each(values: pl.Series, counts: Codes, header: str, *, names: bool) -> Coded:
+    """Return the id of each distinct value, given the rows that have it. An unused one gets none."""
+    used = counts > 0
+    each = Coded(renumbering(used)[:-1], values.filter(pl.Series(used)))
+    values = each.values
     if values.dtype.is_integer():
-        return Coded(column.codes, _narrowest(values))
+        return Coded(each.codes, _narrowest(values))
     _refuse_rounded(values, header)
     text = (values.cast(pl.Decimal(38, 0)) if _all_whole_floats(values) else values).cast(pl.String)
     if text.head(100).str.contains(WHOLE_NUMBER).all() and text.str.contains(WHOLE_NUMBER).all():
-        digits = (
-            text.str.strip_chars_end("0")
-            .str.strip_suffix(".")
-            .zip_with(text.str.contains(".", literal=True), text)
-        )
-        numbers = _narrowest(digits.cast(pl.Int128))
-        return (
-            Coded(column.codes, numbers) if digits.equals(text) else column.mapped(numbers).pruned()
-        )
+        if not text.str.contains(".", literal=True).any():
+            return Coded(each.codes, _narrowest(text.cast(pl.Int128)))
+        return each.mapped(_narrowest(text.str.replace(r"\.0+$", "").cast(pl.Int128))).pruned()
     keys = id_keys(text, names=names)
     if keys is text:
-        return Coded(column.codes, text)
+        return Coded(each.codes, text)
     groups = encode(keys)
-    return column.through(Coded(groups.codes, commonest(groups, text, column.counts())))
+    return each.through(Coded(groups.codes, commonest(groups, text, counts[used])))
 
 
 def commonest(groups: Coded, spellings: pl.Series, weights: np.ndarray) -> pl.Series:

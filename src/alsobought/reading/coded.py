@@ -93,12 +93,16 @@ def compact(column: pl.Series) -> Piece:
     """Code one batch of a column."""
     if column.dtype.is_float():
         column = column.fill_nan(None)
-    if column.dtype.is_numeric() and column.dtype != pl.Decimal:
-        low, high = column.min(), column.max()
-        small = low is None or (low >= 0 and high < 1 << 31)  # type: ignore[operator]
-        if small and (column.dtype.is_integer() or (column == column.floor()).all()):
-            whole = column.cast(pl.Int32).fill_null(-1) if column.has_nulls() else column
-            return codes(whole.to_numpy())
+    if column.dtype.is_float() or (column.dtype.is_integer() and column.dtype != pl.Int128):
+        numbers = (column.fill_null(0) if column.has_nulls() else column).to_numpy()
+        if numbers.min(initial=0) == 0 and numbers.max(initial=0) < 1 << 31:
+            whole = codes(numbers)
+            if column.dtype.is_integer() or np.array_equal(whole, numbers):
+                return (
+                    np.where(column.is_null().to_numpy(), np.int32(-1), whole)
+                    if column.has_nulls()
+                    else whole
+                )
     return _hashed(column)
 
 

@@ -122,10 +122,12 @@ class _File:
     ) -> Iterator[Batch]:
         """Yield the wanted columns, as integers where that is sure to lose nothing."""
         whole = {column: _integer_type(sample(column)) for column in wanted}
-        chunks, line = self._chunks(), self.skipped
+        chunks, line, padded = self._chunks(), self.skipped, np.empty(0, np.uint8)
         for chunk in chunks:
             not_plain = np.zeros(len(header), bool)
-            padded = np.frombuffer(b"".join((b"\n", chunk, bytes(65))), np.uint8)
+            if len(padded) < len(chunk) + 66:
+                padded = np.full(len(chunk) + (1 << 13), ord("\n"), np.uint8)
+            padded[1 : len(chunk) + 1] = np.frombuffer(chunk, np.uint8)
             lines = survey(padded, len(chunk), ord(self.separator), b'"' in chunk, not_plain)
             if lines >= 0 and self.separator != " ":
                 kinds = {c: pl.String if not_plain[c] else kind for c, kind in whole.items()}
@@ -241,7 +243,7 @@ class _File:
 def _integer_type(sample: pl.Series) -> type[pl.DataType]:
     if not sample.str.contains(r"^[0-9]{0,18}$").all():
         return pl.String
-    return pl.Int32 if (sample.str.len_bytes() < 10).all() else pl.Int64
+    return pl.Int64
 
 
 def _transposed(rows: list[list[str]], wanted: Sequence[int]) -> list[pl.Series]:

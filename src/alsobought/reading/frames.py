@@ -17,7 +17,7 @@ from alsobought.reading.table import SAMPLE_ROWS, Batch, Table, bare_baskets
 from alsobought.reading.vocabulary import HEADERS, ROLE_OF, plain
 from alsobought.runtime.parallel import even_spans
 
-_BATCH_ROWS = 1 << 20
+_BATCH_ROWS = 1 << 19
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray, pl.Series)
 
 

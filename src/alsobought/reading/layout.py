@@ -62,7 +62,9 @@ def lay_out(table: Table, options: ReadOptions) -> Layout:
             for c in range(len(table.header))
             if c not in roles.values() and plain(table.header[c]) not in ("", "id")
         ]
-        return _row_per_order(table, "wide", options, numbered_columns(tuple(table.header)) or others)
+        return _row_per_order(
+            table, "wide", options, numbered_columns(tuple(table.header)) or others
+        )
     if cell is None and "order" in roles and plain(table.header[roles["order"]]) == "basket":
         cell, roles["list"] = "list", roles.pop("order")
     if cell is None and len(table.header) == 1 and table.sample(0).dtype.is_nested():

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from alsobought.errors import InputError, LimitError, option
-from alsobought.kernels.jit import Codes
+from alsobought.kernels.jit import Codes, Flags, Longs
 from alsobought.orders.rows import Rows, codes
 from alsobought.reading import limits
 from alsobought.reading.cells import SPACES, as_marks, as_text
@@ -140,21 +140,38 @@ def _without_stray_rows(layout: Layout, columns: dict[int, pl.Series]) -> dict[i
 def _runs(columns: dict[str, pl.Series]) -> _Part:
     """Keep an order's cells once for each run of lines that share them."""
     height = len(next(iter(columns.values())))
+    columns = {role: column.rechunk() for role, column in columns.items()}
     starts_run = np.zeros(height, bool)
     starts_run[:1] = True
     for role, column in columns.items():
         if role not in LINE_ROLES and height:
-            starts_run[1:] |= column.slice(1).ne_missing(column.head(height - 1)).to_numpy()
+            starts_run[1:] |= _changes(column)
     firsts = np.flatnonzero(starts_run)
     if 2 * len(firsts) > height:
         return {role: compact(column) for role, column in columns.items()}, np.ones(
             height, np.int32
         )
     pieces = {
-        role: compact(column if role in LINE_ROLES else column.gather(firsts))
+        role: compact(column if role in LINE_ROLES else _at(column, firsts))
         for role, column in columns.items()
     }
     return pieces, codes(np.diff(firsts, append=height))
+
+
+def _is_plain(column: pl.Series) -> bool:
+    """Say whether NumPy can see the column as it is. It is quicker at small jobs than Polars."""
+    return column.dtype in (pl.Int32, pl.Int64) and not column.has_nulls()
+
+
+def _at(column: pl.Series, rows: Longs) -> pl.Series:
+    return pl.Series(column.to_numpy()[rows]) if _is_plain(column) else column.gather(rows)
+
+
+def _changes(column: pl.Series) -> Flags:
+    if _is_plain(column):
+        values = column.to_numpy()
+        return np.not_equal(values[1:], values[:-1])
+    return column.slice(1).ne_missing(column.head(-1)).to_numpy()
 
 
 def _listed(cells: pl.Series, separator: str) -> tuple[Codes, Piece]:

@@ -10,7 +10,14 @@ from alsobought.orders.columns import pick
 from alsobought.orders.ids import WHOLE_NUMBER, folded, id_keys
 from alsobought.orders.rows import count
 from alsobought.reading import vocabulary
-from alsobought.reading.cells import as_text, commonest, identified, looks_like_codes, tidied
+from alsobought.reading.cells import (
+    as_text,
+    commonest,
+    id_of_each,
+    identified,
+    looks_like_codes,
+    tidied,
+)
 from alsobought.reading.coded import Coded, encode, join, lookup, pairs
 from alsobought.reading.layout import PRODUCT_ROLES, Layout
 from alsobought.reading.vocabulary import plain
@@ -82,28 +89,37 @@ def _refuse_disagreement(first: Coded, second: Coded, header: str, rival: str) -
             )
 
 
-def identify_products(product: Coded, header: str, names: bool | None) -> tuple[Coded, bool]:
-    """Return the products under sorted ids, and whether the ids are names."""
+def product_ids(product: Coded, header: str, names: bool | None) -> tuple[Coded, bool]:
+    """Return the sorted id of each distinct value, and whether the ids are names."""
+    values, counts = product.values, product.counts()
     if names is None:
-        names = product.values.dtype == pl.String and not looks_like_codes(product.pruned().values)
-    return identified(product, header, names=names).sorted(), names
+        names = values.dtype == pl.String and not looks_like_codes(
+            values.filter(pl.Series(counts > 0))
+        )
+    return id_of_each(values, counts, header, names=names).sorted(), names
 
 
 def catalogue(
-    product: Coded, columns: dict[str, Coded], tables: Sequence[Layout], *, names: bool
+    product: Coded,
+    id_of: Coded,
+    columns: dict[str, Coded],
+    tables: Sequence[Layout],
+    *,
+    names: bool,
 ) -> pl.DataFrame:
     """Describe each product, from separate tables where they list it, and else from its lines."""
-    facts = {"product": product.values}
+    facts = {"product": id_of.values}
     for role in PRODUCT_ROLES:
         if (
             role in columns
             and role not in ("product", "variant")
             and not (role == "name" and names)
         ):
-            coded, products, values = pairs(product, tidied(columns[role]))
-            facts[role] = commonest(
-                products, as_text(values.column()), count(coded, len(products.codes))
-            )
+            coded, products, values = pairs(product, columns[role])
+            # Spellings that are one after tidying pool their lines.
+            pooled, products, values = pairs(products.through(id_of), tidied(values))
+            lines = np.bincount(pooled, count(coded, len(pooled)))
+            facts[role] = commonest(products, as_text(values.column()), lines)
     # Tables of products come first, since they bring the ids that the other tables explain.
     for layout in sorted(tables, key=lambda each: not {"product", "name"} & each.roles.keys()):
         _add_table(facts, layout, names)
@@ -116,7 +132,7 @@ def catalogue(
                 del facts[role]
             else:
                 facts[role] = identified(encode(facts[role]), role, names=role in _LEVELS).column()
-    ids = product.values.cast(pl.String)
+    ids = id_of.values.cast(pl.String)
     facts["name"] = facts.get("name", ids).fill_null(ids)
     return pl.DataFrame({role: facts[role] for role in PRODUCT_ROLES if role in facts})
 

@@ -21,7 +21,7 @@ _DATA_FILE = re.compile(
     r"\.(csv|tsv|tab|psv|txt|dat|parquet|pq|jsonl?|ndjson|xls[xmb]?|ods|gz|zip)$", re.IGNORECASE
 )
 _NOT_DATA = re.compile(r"(^|/)([._~]|readme|licen[cs]e|sample_submission)", re.IGNORECASE)
-_BLOCK = 4 << 20
+_BLOCK, _NEAR = 4 << 20, 1 << 12
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,21 @@ class Source:
         """Yield the bytes, and stop an archive that unpacks past the limit."""
         total = 0
         with self.open() as stream:
-            while block := stream.read(size):
+            while block := self._whole_lines(stream, size):
                 total += len(block)
                 if self.packed:
                     self.check_unpacked(total)
                 yield block
+
+    def _whole_lines(self, stream: IO[bytes], size: int) -> bytes:
+        """Read about `size` bytes, and on to a line end if one is near."""
+        if self.packed:
+            return stream.read(size) + stream.readline(_NEAR)
+        start = stream.tell()  # looking ahead spares a copy of the block
+        stream.seek(start + size)
+        size += len(stream.readline(_NEAR))
+        stream.seek(start)
+        return stream.read(size)
 
     def check_unpacked(self, size: int, most: int = limits.MAX_UNPACKED_BYTES) -> None:
         plausible = max(limits.FREELY_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * self.stored_size)

@@ -16,7 +16,7 @@ _ENCODINGS = (
 )
 
 
-def chunks(source: Source, encoding: str | None, size: int = 4 << 20) -> Iterator[bytes]:
+def chunks(source: Source, encoding: str | None, size: int = 8 << 20) -> Iterator[bytes]:
     """Yield the text in chunks that each end with a line end."""
     rest, done = b"", 0
     for block in _utf8(source, encoding, size):
@@ -32,7 +32,7 @@ def chunks(source: Source, encoding: str | None, size: int = 4 << 20) -> Iterato
                 f"{limits.MAX_LINE_BYTES >> 20} MB. Expected one order or order line on each line."
             )
         if end:
-            yield b"".join((rest, memoryview(block)[:end]))
+            yield rest + block[:end]
         rest = block[end:] if end else rest + block
     if rest:
         yield rest + b"\n"
@@ -59,7 +59,9 @@ def _encoding_of(block: bytes) -> str:
     import chardet  # slow to load, and most files are plain ASCII
 
     # A few accents would be drowned out by thousands of lines of numbers.
-    telling = block if b"\0" in block[:4] else b"\n".join(filterfalse(bytes.isascii, block.splitlines()))
+    telling = (
+        block if b"\0" in block[:4] else b"\n".join(filterfalse(bytes.isascii, block.splitlines()))
+    )
     return chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
