@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import polars as pl
 
@@ -48,10 +49,10 @@ def run(bench: Bench) -> None:
         ["demo"],
     ):
         cold = os.environ | {"NUMBA_CACHE_DIR": str(bench.scratch / f"cache-{name}-{len(more)}")}
-        [(seconds, _)] = race(
-            lambda: subprocess.run(command(name, *more), env=cold, capture_output=True, check=True),
-            rounds=1,
-        )  # noqa: B023
+        first = partial(
+            subprocess.run, command(name, *more), env=cold, capture_output=True, check=True
+        )
+        [(seconds, _)] = race(first, rounds=1)
         row(
             f"First run of `{' '.join(map(str, [name, *more[1:]]))}`, with compiling",
             f"{seconds:.3g} s",

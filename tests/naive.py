@@ -30,7 +30,7 @@ def itemsets(baskets, min_count, kind="all", min_size=1, max_size=None):
         for items, count in frequent.items()
         if min_size <= len(items) <= (max_size or len(items)) and wanted(items, count)
     ]
-    return sorted(found, key=lambda each: (-each[1], len(each[0]), each[0]))
+    return sorted(found)
 
 
 def rules(baskets, min_count, max_size=2, max_consequents=1):

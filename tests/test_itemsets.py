@@ -13,7 +13,9 @@ kinds = st.sampled_from(["all", "closed", "maximal"])
 
 
 def found(data, **options):
-    return ab.frequent_itemsets(data, **options).select("products", "count").rows()
+    table = ab.frequent_itemsets(data, **options)
+    assert table["count"].is_sorted(descending=True)
+    return sorted(table.select("products", "count").rows())
 
 
 @given(baskets, st.integers(1, 4), kinds, st.integers(1, 3), st.none() | st.integers(0, 3))
@@ -32,10 +34,21 @@ def test_equals_brute_force_on_many_orders(kind, orders, products, count):
 
 @given(baskets, st.integers(1, 30), st.sampled_from(["all", "closed"]), st.integers(1, 2))
 def test_top_is_the_start_of_everything(shop, top, kind, smallest):
-    assert (
-        found(shop, top=top, kind=kind, min_size=smallest)
-        == naive.itemsets(shop, 1, kind, smallest)[:top]
+    everything = ab.frequent_itemsets(shop, min_count=1, kind=kind, min_size=smallest)
+    assert ab.frequent_itemsets(shop, top=top, kind=kind, min_size=smallest).equals(
+        everything.head(top)
     )
+
+
+@pytest.mark.parametrize("kind", ["all", "closed"])
+@pytest.mark.parametrize("size", [2, None])
+def test_the_sequence_depends_on_nothing_but_the_orders(kind, size):
+    shop = [basket[-8:] for basket in skewed(2, 20_000, 3000, 5)]
+    low = ab.frequent_itemsets(shop, min_count=2, kind=kind, max_size=size)
+    other = ab.frequent_itemsets(
+        [basket[::-1] for basket in shop[::-1]], min_count=3, kind=kind, max_size=size, threads=5
+    )
+    assert other.equals(low.head(other.height)) and low["count"][other.height] == 2
 
 
 @given(baskets, kinds)
@@ -43,13 +56,16 @@ def test_exclude_acts_as_if_never_sold(shop, kind):
     gone = shop[0][0]
     rest = [[product for product in basket if product != gone] for basket in shop]
     table = ab.frequent_itemsets(shop, min_count=1, kind=kind, exclude=gone)
-    assert table.select("products", "count").rows() == naive.itemsets(rest, 1, kind)
+    assert sorted(table.select("products", "count").rows()) == naive.itemsets(rest, 1, kind)
     assert table["support"].to_list() == [count / len(shop) for count in table["count"]]
 
 
 def test_support_of_maximal_sets():
     table = ab.frequent_itemsets(letters("xy, xz, z"), min_count=1, kind="maximal")
-    assert table.rows() == [(["x", "y"], ["x", "y"], 1, 1 / 3), (["x", "z"], ["x", "z"], 1, 1 / 3)]
+    assert sorted(table.rows()) == [
+        (["x", "y"], ["x", "y"], 1, 1 / 3),
+        (["x", "z"], ["x", "z"], 1, 1 / 3),
+    ]
 
 
 def test_one_huge_basket():
@@ -83,10 +99,10 @@ def test_limit_is_exact_and_names_a_threshold_that_does(mine):
     with pytest.raises(ab.LimitError) as refusal:
         mine(shop, min_count=2, max_size=4, max_results=whole.height - 1)
     advised = int(re.search(r"min_count=(\d+)", str(refusal.value))[1])
-    assert 0 < mine(shop, min_count=advised, max_size=4, max_results=whole.height - 1).height
+    assert mine(shop, min_count=advised, max_size=4, max_results=whole.height - 1).height > 0
 
 
 def test_a_chosen_threshold_rises_until_it_works(caplog):
     caplog.set_level("INFO")
-    assert found([list(range(40)), [1, 2], [1, 2]]) == [([1], 3), ([2], 3), ([1, 2], 3)]
+    assert found([list(range(40)), [1, 2], [1, 2]]) == [([1], 3), ([1, 2], 3), ([2], 3)]
     assert "No threshold given" in caplog.text

@@ -60,6 +60,9 @@ def test_one_hot_columns_may_be_numbers_or_look_like_roles():
 
 
 def test_numbers_in_memory():
+    assert baskets_of(ab.read_orders([[7, "007", 1.5]])) == [["007", "1.5", "7"]]
+    assert baskets_of(ab.read_orders([[7, 1.5]])) == [["1.5", "7"]]
+    assert baskets_of(ab.read_orders([[7, "007"]])) == [["007", "7"]]
     assert baskets_of(ab.read_orders(iter([[1.0, float("nan")], [2**60 + 1, 1]]))) == [
         [1],
         [1, 2**60 + 1],

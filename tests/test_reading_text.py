@@ -111,6 +111,10 @@ FORMS = {
     "one-hot with an index": ",apple,carrot,egg,milk\n" + marks("TRUE", "FALSE", "{},".format),
     "one-hot with an odd id": "Bon,apple,carrot,egg,milk\n" + marks("1", "0", "A{},".format),
     "one-hot under a title": "March\napple,carrot,egg,milk\n" + marks("yes", "no"),
+    "one-hot under details": "Exported:,2026-03-02\nBy,till 4\n\norder,apple,carrot,egg,milk\n"
+    + marks("True", "False", "{},".format),
+    "one-hot with other columns": "order,note,total,apple,carrot,egg,milk,jam\n"
+    + marks("1", "0", "{0},hello,9.{0}9,".format).replace("\n", ",0\n"),
     "lists with bars": "order,product\n"
     + joined(f"{i},{basket.replace(' ', '|')}" for i, basket in enumerate(FIVE)),
     "lists as Python writes them": "id,items\n"
@@ -146,6 +150,10 @@ REFUSED = {
     "header only": (HEADER + "\n", "no order lines"),
     "no product": ("order_id,colour\n1,red\n", "no product column"),
     "unknown headers": ("foo,bar\n1,2\n3,4\n", "no product column"),
+    "flags beside an unknown product": (
+        "order,thing,a,b,c\n1,tea,1,0,1\n1,jam,0,1,0\n",
+        "no product column",
+    ),
     "no order": ("product,price\ntea,1\n", "no order column"),
     "no header": (joined(ROWS), "no header"),
     "no header, numbers": ("1,101\n1,102\n2,101\n2,103\n3,102\n3,104\n", "no header"),

@@ -38,7 +38,8 @@ def tour(selection: dict[str, Any]) -> None:
         "rules orders.csv --across aisle --significant",
         rules,
         f"Of the orders with {best['antecedent_names'][0]}, {best['confidence']:.0%} also have "
-        f"{best['consequent_names'][0]}: {best['lift']:.0f} times the usual rate. The last column is "
+        f"{best['consequent_names'][0]}: {best['lift']:.0f} times the usual rate. The last column "
+        "is "
         "the lift that is left after allowing for luck. Each pair is shown here in one direction.",
     )
 
@@ -50,7 +51,8 @@ def tour(selection: dict[str, Any]) -> None:
             f"2. Who shops like customer {customer}",
             f"neighbours orders.csv --customer {customer} -k 5",
             neighbours.head(5),
-            f"Customers {customer} and {nearest['neighbour']} have bought {nearest['union']} different "
+            f"Customers {customer} and {nearest['neighbour']} have bought {nearest['union']} "
+            "different "
             f"products between them, and share {nearest['shared']}.",
         )
     stop(

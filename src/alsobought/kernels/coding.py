@@ -1,9 +1,9 @@
-"""Number the distinct values of a column."""
+"""Go from a column's values to codes, and back."""
 
 import numpy as np
 
 from alsobought.kernels.intrinsics import prefetch
-from alsobought.kernels.jit import OutCodes, Words, at, kernel
+from alsobought.kernels.jit import Codes, OutCodes, OutWords, Words, at, kernel, wide
 
 
 @kernel
@@ -19,9 +19,9 @@ def number_keys(keys: Words, slot_bits: int, codes: OutCodes, firsts: OutCodes) 
     found = 0
     for i in range(len(keys)):
         if i + 16 < len(keys):
-            prefetch(table, 2 * np.int64((keys[at(i + 16)] * golden) >> shift))
+            prefetch(table, 2 * wide((keys[at(i + 16)] * golden) >> shift))
         key = keys[at(i)]
-        slot = np.int64((key * golden) >> shift)
+        slot = wide((key * golden) >> shift)
         while table[at(2 * slot + 1)] and table[at(2 * slot)] != key:
             slot = (slot + 1) & mask
         if not table[at(2 * slot + 1)]:
@@ -30,5 +30,17 @@ def number_keys(keys: Words, slot_bits: int, codes: OutCodes, firsts: OutCodes) 
             firsts[found] = i
             found += 1
             table[at(2 * slot)], table[at(2 * slot + 1)] = key, found
-        codes[at(i)] = np.int64(table[at(2 * slot + 1)]) - 1
+        codes[at(i)] = wide(table[at(2 * slot + 1)]) - 1
     return found
+
+
+@kernel
+def look_up(table: Words, words: int, codes: Codes, out: OutWords) -> None:
+    """Copy each code's entry, of one word or two, from the table. Linear."""
+    if words == 1:
+        for i in range(len(codes)):
+            out[at(i)] = table[at(codes[at(i)])]
+    else:
+        for i in range(len(codes)):
+            entry = 2 * codes[at(i)]
+            out[at(2 * i)], out[at(2 * i + 1)] = table[at(entry)], table[at(entry + 1)]

@@ -1,16 +1,50 @@
-"""Write out the sets that families stand for, and put them in one fixed sequence."""
+"""Write out the sets that families stand for."""
 
 import numpy as np
 
-from alsobought.kernels.jit import Codes, Longs, OutCodes, at, helper, kernel
+from alsobought.kernels.jit import Codes, Longs, OutCodes, OutLongs, at, helper, kernel, wide
+
+_END = (1 << 31) - 1
 
 
 @helper
-def _insert_sorted(out: OutCodes, lo: int, hi: int, item: int) -> None:
-    while hi > lo and out[at(hi - 1)] > item:
-        out[at(hi)] = out[at(hi - 1)]
-        hi -= 1
-    out[at(hi)] = item
+def family_extent(fixed: int, size: int, min_size: int, max_size: int) -> tuple[int, int]:
+    """Count a family's sets of the wanted sizes, and the items in them, up to a ceiling."""
+    sets, items, ways = 0.0, 0.0, 1.0
+    for n in range(fixed, min(size, max_size) + 1):
+        if n >= min_size:
+            sets, items = sets + ways, items + ways * n
+        ways = ways * (size - n) / (n - fixed + 1) if n < size else 0.0
+    return int(min(sets, 1e12)), int(min(items, 1e12))
+
+
+@kernel
+def measure(
+    families: Codes,
+    starts: Longs,
+    fixed: Codes,
+    min_size: int,
+    max_size: int,
+    sets: OutLongs,
+    items: OutLongs,
+) -> None:
+    """Write the running totals of the sets, and of the items, that these families stand for."""
+    sets[0] = items[0] = 0
+    for i, family in enumerate(families):
+        size = starts[at(family + 1)] - starts[at(family)]
+        more = family_extent(wide(fixed[at(family)]), size, min_size, max_size)
+        sets[i + 1], items[i + 1] = sets[i] + more[0], items[i] + more[1]
+
+
+@helper
+def _sort_into(out: OutCodes, items: Codes, lo: int, hi: int) -> None:
+    """Place each item by the number below it, which takes no branch. `_END` follows them."""
+    for i in range(lo, hi):
+        place = 0
+        for j in range(lo, hi):
+            place += items[at(j)] < items[at(i)]
+        out[at(place)] = items[at(i)]
+    out[at(hi - lo)] = _END
 
 
 @kernel
@@ -24,91 +58,39 @@ def expand(
     sizes: OutCodes,
     out: OutCodes,
 ) -> None:
-    """Write each family's sets with their items ascending. Linear in what is written."""
-    largest = 0
+    """Write each family's sets, smaller first, with their items ascending.
+
+    A set is the fixed items merged with a choice of the others. Linear in what is written.
+    """
+    room = 1
     for family in families:
-        largest = max(largest, starts[family + 1] - starts[family])
-    members, picks = np.empty(largest + 1, np.int32), np.empty(largest + 1, np.int32)
+        room = max(room, starts[family + 1] - starts[family] + 1)
+    base, others = np.empty(room, np.int32), np.empty(room, np.int32)
+    picks, picked = np.empty(room, np.int32), np.empty(room, np.int32)
     sets = filled = 0
     for family in families:
-        size, base = starts[family + 1] - starts[family], np.int64(fixed[family])
-        for i in range(size):
-            _insert_sorted(members, 0 if i < base else base, i, items[at(starts[family] + i)])
-        for picked in range(max(min_size - base, 0), min(max_size, size) - base + 1):
-            for i in range(picked):
-                picks[i] = base + i
-            while True:
-                for i in range(base):
-                    out[at(filled + i)] = members[at(i)]
-                for i in range(picked):
-                    _insert_sorted(out, filled, filled + base + i, members[at(picks[at(i)])])
-                sizes[sets] = base + picked
-                sets, filled = sets + 1, filled + base + picked
-                moving = picked - 1
-                while moving >= 0 and picks[at(moving)] == size - picked + moving:
+        first, last, n_base = (
+            starts[at(family)],
+            starts[at(family + 1)],
+            wide(fixed[at(family)]),
+        )
+        n_others = last - first - n_base
+        _sort_into(base, items, first, first + n_base)
+        _sort_into(others, items, first + n_base, last)
+        for n in range(max(min_size - n_base, 0), min(max_size - n_base, n_others) + 1):
+            moving, picks[0], picked[at(n)] = 0, -1, _END
+            while moving >= 0:
+                choice = picks[at(moving)]
+                for i in range(moving, n):
+                    choice += 1
+                    picks[at(i)], picked[at(i)] = choice, others[at(choice)]
+                i = 0
+                for place in range(n_base + n):
+                    a, b = base[at(i)], picked[at(place - i)]
+                    out[at(filled + place)] = min(a, b)
+                    i += a < b
+                sizes[at(sets)] = n_base + n
+                sets, filled = sets + 1, filled + n_base + n
+                moving = n - 1
+                while moving >= 0 and picks[at(moving)] == n_others - n + moving:
                     moving -= 1
-                if moving < 0:
-                    break
-                picks[at(moving)] += 1
-                for i in range(moving + 1, picked):
-                    picks[at(i)] = picks[at(i - 1)] + 1
-
-
-@helper
-def _stable_sort(
-    sequence: OutCodes, lo: int, keys: OutCodes, buckets: OutCodes, spare: OutCodes
-) -> None:
-    """Sort `sequence[lo:]` by the keys that stand at the same places."""
-    highest = 0
-    for i in range(lo, len(sequence)):
-        highest = max(highest, keys[at(i)])
-    for key in range(highest + 2):
-        buckets[at(key)] = 0
-    for i in range(lo, len(sequence)):
-        buckets[at(keys[at(i)] + 1)] += 1
-        spare[at(i)] = sequence[at(i)]
-    for key in range(highest):
-        buckets[at(key + 1)] += buckets[at(key)]
-    for i in range(lo, len(sequence)):
-        sequence[at(lo + buckets[at(keys[at(i)])])] = spare[at(i)]
-        buckets[at(keys[at(i)])] += 1
-
-
-@kernel
-def sort_sets(
-    starts: Longs, items: Codes, groups: Codes, width: int, sizes: OutCodes, out: OutCodes
-) -> None:
-    """Write the sets by group, then by size, then by their items. A radix sort, so linear."""
-    sets = len(groups)
-    sequence, keys, spare = (
-        np.empty(sets, np.int32),
-        np.empty(sets, np.int32),
-        np.empty(sets, np.int32),
-    )
-    buckets = np.empty(max(width, sets) + 2, np.int32)
-    largest = 0
-    for i in range(sets):
-        sequence[i], sizes[i] = i, starts[i + 1] - starts[i]
-        largest = max(largest, sizes[i])
-    lo = sets
-    for place in range(largest, -3, -1):  # by size, by each place from the last, by size, by group
-        by_item = 0 <= place < largest
-        while by_item and lo and sizes[sequence[lo - 1]] > place:
-            lo -= 1
-        for i in range(lo if by_item else 0, sets):
-            each = at(sequence[at(i)])
-            keys[at(i)] = (
-                items[at(starts[each] + place)]
-                if by_item
-                else groups[each]
-                if place == -2
-                else sizes[each]
-            )
-        _stable_sort(sequence, lo if by_item else 0, keys, buckets, spare)
-    filled = 0
-    for i in range(sets):
-        first, last = starts[at(sequence[i])], starts[at(sequence[i] + 1)]
-        sizes[i] = last - first
-        for j in range(first, last):
-            out[at(filled)] = items[at(j)]
-            filled += 1

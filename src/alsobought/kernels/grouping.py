@@ -3,15 +3,14 @@
 import numpy as np
 
 from alsobought.kernels.intrinsics import prefetch
-from alsobought.kernels.jit import Codes, Longs, OutCodes, at, kernel
+from alsobought.kernels.jit import Codes, Longs, OutCodes, Ranks, at, kernel
 
 
 @kernel
-def count_keys(keys: Codes, counts: OutCodes) -> None:
-    """Add one to `counts[key]` for each key that is not negative. Linear."""
+def count_keys(keys: Ranks, counts: OutCodes) -> None:
+    """Add one to `counts[key + 1]` for each key, which may be -1. Linear."""
     for key in keys:
-        if key >= 0:
-            counts[at(key)] += 1
+        counts[at(key + 1)] += 1
 
 
 @kernel
@@ -27,7 +26,7 @@ def extremes(keys: Codes, values: Codes, bounds: OutCodes) -> None:
 
 
 @kernel
-def scatter(keys: Codes, values: Codes, lo: int, hi: int, cursors: OutCodes, out: OutCodes) -> None:
+def scatter(keys: Ranks, values: Codes, lo: int, hi: int, cursors: OutCodes, out: OutCodes) -> None:
     """Append each value, or its position if there are no values, to its key's row. Linear.
 
     With many keys every write misses the cache, so cursors and slots are fetched ahead.

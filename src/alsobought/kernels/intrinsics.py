@@ -115,15 +115,15 @@ def bytes_above(builder: Any, text: Any, index: Any, value: Any) -> Any:
 @_operation(types.int64)
 def codes_above(builder: Any, codes: Any, index: Any, value: Any) -> Any:
     """Return one bit for each of the 32 codes from `index`: whether it is above `value`."""
-    return _compare(builder, ">", codes, index, value, ir.VectorType(_I32, 32))
+    return _compare(builder, ">", codes, index, value, ir.VectorType(codes.type.pointee, 32))
 
 
 @_operation(types.int64)
 def copy_codes(builder: Any, codes: Any, index: Any, out: Any, place: Any) -> Any:
     """Copy 16 codes from `index` to `out[place:]`. Return how many precede the first negative."""
-    kind = ir.VectorType(_I32, 16)
-    loaded = builder.load(_address(builder, codes, index, kind), align=4, typ=kind)
-    builder.store(loaded, _address(builder, out, place, kind), align=4)
+    kind = ir.VectorType(codes.type.pointee, 16)
+    loaded = builder.load(_address(builder, codes, index, kind), align=1, typ=kind)
+    builder.store(loaded, _address(builder, out, place, kind), align=1)
     negative = builder.bitcast(builder.icmp_signed("<", loaded, kind(None)), ir.IntType(16))
     return builder.cttz(builder.or_(builder.zext(negative, _I64), _I64(1 << 16)), ir.IntType(1)(1))
 

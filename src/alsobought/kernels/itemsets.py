@@ -12,8 +12,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from alsobought.kernels.families import family_extent
 from alsobought.kernels.intrinsics import lowest_bit, popcount, prefetch, spend
-from alsobought.kernels.jit import Codes, Longs, OutCodes, OutLongs, OutWords, at, helper, kernel
+from alsobought.kernels.jit import (
+    Codes,
+    Longs,
+    OutCodes,
+    OutLongs,
+    OutWords,
+    Ranks,
+    at,
+    helper,
+    kernel,
+    wide,
+)
 
 ALL, CLOSED, MAXIMAL = range(3)
 
@@ -35,7 +47,7 @@ def _squeeze(bits: OutWords, row: int, mask: int, words: int, out: int, narrow: 
         bits[at(out + w)] = 0
     before = 0
     for w in range(words):
-        word, columns = np.int64(bits[at(row + w)]), np.int64(bits[at(mask + w)])
+        word, columns = wide(bits[at(row + w)]), wide(bits[at(mask + w)])
         while word:
             column = before + popcount(columns & ((1 << lowest_bit(word)) - 1))
             bits[at(out + (column >> 6))] |= np.uint64(1 << (column & 63))
@@ -54,16 +66,6 @@ def _sort_by_count(entries: OutLongs, lo: int, hi: int) -> None:
 
 
 @helper
-def _ways(optional: int, fewest: int, most: int) -> int:
-    """Count the ways to pick from `fewest` to `most` of the optional products, up to a ceiling."""
-    total, ways = 0.0, 1.0
-    for picked in range(min(optional, most) + 1):
-        total += ways if picked >= fewest else 0.0
-        ways = ways * (optional - picked) / (picked + 1)
-    return int(min(total + 0.5, 1e12))
-
-
-@helper
 def _roomy(array: NDArray[Any], size: int) -> NDArray[Any]:
     larger = np.empty(size + size // 2, array.dtype)
     for i in range(len(array)):
@@ -73,13 +75,13 @@ def _roomy(array: NDArray[Any], size: int) -> NDArray[Any]:
 
 @helper
 def _load(
-    ranked: Codes, occurrences: Codes, slots: OutCodes, backwards: bool, bits: OutWords, words: int
+    ranked: Ranks, occurrences: Codes, slots: OutCodes, backwards: bool, bits: OutWords, words: int
 ) -> None:
-    """Set a bit for each companion in each of a product's orders. Row 0 takes all other products."""
+    """Set a bit for each companion in each of a product's orders. Row 0 takes the rest."""
     for column in range(len(occurrences)):
         if column + 12 < len(occurrences):
             prefetch(ranked, occurrences[at(column + 12)])
-        i = np.int64(occurrences[at(column)])
+        i = wide(occurrences[at(column)])
         while backwards and i and ranked[at(i - 1)] >= 0:
             i -= 1
         word, bit = column >> 6, np.uint64(1 << (column & 63))
@@ -90,7 +92,7 @@ def _load(
 
 @kernel
 def grow(
-    ranked: Codes,
+    ranked: Ranks,
     starts: Longs,
     occurrences: Codes,
     companion_starts: Longs,
@@ -220,7 +222,7 @@ def grow(
 
             size = depth + 1 + extras
             fixed = depth + 1 if kind == ALL else size
-            sets = _ways(size - fixed, min_size - fixed, max_size - fixed) if wanted else 0
+            sets = family_extent(fixed, size, min_size, max_size)[0] if wanted else 0
             if sets:
                 owed += sets
                 heads = _roomy(heads, n_heads + 3) if n_heads + 3 > len(heads) else heads

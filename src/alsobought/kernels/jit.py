@@ -1,4 +1,4 @@
-"""Compile a kernel on first use, once, for the one signature that its annotations give."""
+"""Compile a kernel on first use, for the signature that its annotations give."""
 
 import inspect
 import sys
@@ -34,12 +34,18 @@ OutCodes = Annotated[NDArray[np.int32], _array("int32", writable=True)]
 OutLongs = Annotated[NDArray[np.int64], _array("int64", writable=True)]
 OutWords = Annotated[NDArray[np.uint64], _array("uint64", writable=True)]
 OutFloats = Annotated[NDArray[np.float64], _array("float64", writable=True)]
+# Ranks take 16 bits where they fit, which spares the pair count a third of its waiting for memory.
+# A kernel that takes them as its first argument is compiled for each width that it meets.
+Ranks = Annotated[NDArray[np.signedinteger[Any]], "read"]
+OutRanks = Annotated[NDArray[np.signedinteger[Any]], "write"]
 
-_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+_SCALARS: dict[object, object] = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 _compiling = threading.Lock()
 
 # Indexing with an unsigned number spares a hot loop Numba's check for negative indexes.
 at = cast("Callable[[Any], int]", np.uintp)
+# One integer type throughout keeps each helper to one compiled version.
+wide = cast("Callable[[Any], int]", np.int64)
 
 
 def helper(function: Function) -> Function:
@@ -52,31 +58,39 @@ def helper(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Make a function a compiled loop that releases the GIL and is cached on disk."""
-    compiled: list[Callable[..., Any]] = []
+    compiled: dict[int, Callable[..., Any]] = {}
+    hints = [each.annotation for each in inspect.signature(function).parameters.values()]
+    varies = hints[0] in (Ranks, OutRanks)
 
     @wraps(function)
-    def call(*args: object) -> Any:
-        if not compiled:
+    def call(*args: Any) -> Any:
+        bits = 8 * args[0].itemsize if varies else 32
+        if bits not in compiled:
             with _compiling:
-                compiled.append(compiled[0] if compiled else _compile(function))
-        return compiled[0](*args)
+                ranks: dict[object, object] = {
+                    Ranks: _array(f"int{bits}"),
+                    OutRanks: _array(f"int{bits}", writable=True),
+                }
+                known = _SCALARS | ranks
+                signature = tuple(known.get(hint) or hint.__metadata__[0] for hint in hints)
+                compiled[bits] = compiled.get(bits) or _compile(function, signature)
+        return compiled[bits](*args)
 
     return cast("Function", call)
 
 
-def _compile(function: Callable[..., Any]) -> Any:
+def _compile(function: Callable[..., Any], signature: tuple[object, ...]) -> Any:
     # Numba notices a change to the kernel's own file only, so the files of the helpers that it
     # inlines go into the name under which it is cached.
     homes = {str(getattr(value, "__module__", "")) for value in function.__globals__.values()}
     ours = sorted(home for home in homes if home.startswith(__package__ or ""))
     sources = b"".join(Path(inspect.getfile(sys.modules[home])).read_bytes() for home in ours)
-    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):08x}"
 
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # nowhere to write: compile in each process instead
         dispatcher.enable_caching()
-    hints = [each.annotation for each in inspect.signature(function).parameters.values()]
-    dispatcher.compile(tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints))
+    dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 

@@ -23,7 +23,7 @@ from alsobought.kernels.intrinsics import (
     prefetch,
     store_lanes,
 )
-from alsobought.kernels.jit import Codes, Longs, OutCodes, OutWords, Words, at, helper, kernel
+from alsobought.kernels.jit import Codes, Longs, OutCodes, OutWords, Words, at, helper, kernel, wide
 
 
 @helper
@@ -37,9 +37,9 @@ def _replace_worst(best: OutCodes, top: int, k: int, other: int, shared: int, un
     entry, child = top, top + 3
     while child < top + 3 * k:
         if child + 3 < top + 3 * k and _beats(
-            np.int64(best[child]),
-            np.int64(best[child + 1]),
-            np.int64(best[child + 2]),
+            wide(best[child]),
+            wide(best[child + 1]),
+            wide(best[child + 2]),
             best,
             child + 3,
         ):
@@ -59,9 +59,9 @@ def sort_best(best: OutCodes, k: int) -> None:
         for size in range(k - 1, 0, -1):
             end = top + 3 * size
             other, shared, union = (
-                np.int64(best[end]),
-                np.int64(best[end + 1]),
-                np.int64(best[end + 2]),
+                wide(best[end]),
+                wide(best[end + 1]),
+                wide(best[end + 2]),
             )
             for field in range(3):
                 best[end + field] = best[top + field]
@@ -91,8 +91,8 @@ def walk_buyers(
                 counts[at(buyer)] += 1
         size = starts[customer + 1] - starts[customer]
         for j in range(found):
-            other = np.int64(touched[at(j)])
-            shared = np.int64(counts[at(other)])
+            other = wide(touched[at(j)])
+            shared = wide(counts[at(other)])
             counts[at(other)] = 0
             union = size + starts[at(other + 1)] - starts[at(other)] - shared
             if _beats(other, shared, union, best, 3 * k * query) and other != customer:
@@ -154,7 +154,7 @@ def _reach(
 @helper
 def _need(total_size: int, lowest_id: int, best: OutCodes, top: int) -> int:
     """Return the fewest shared products that would beat the worst entry."""
-    shared, union = np.int64(best[at(top + 1)]), np.int64(best[at(top + 2)])
+    shared, union = wide(best[at(top + 1)]), wide(best[at(top + 2)])
     loses_ties = lowest_id > best[at(top)]
     return max(1, (shared * total_size + shared + union - 1 + loses_ties) // (shared + union))
 
@@ -226,7 +226,7 @@ def scan_tiles(
                     shared += marks[at(items[at(i)])]
                 union, them = (
                     size + starts[at(other)] - starts[at(found)] - shared,
-                    np.int64(ids[at(found)]),
+                    wide(ids[at(found)]),
                 )
                 if found != queries[query] and _beats(them, shared, union, best, top):
                     _replace_worst(best, top, k, them, shared, union)

@@ -9,22 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alsobought.kernels.intrinsics import codes_above, copy_codes, popcount, prefetch
-from alsobought.kernels.jit import Codes, Longs, OutCodes, at, kernel
-
+from alsobought.kernels.jit import Codes, Longs, OutRanks, Ranks, at, kernel
 
 PADDING = 32  # spare codes at the end of an array that is read a vector at a time
 _QUEUE = 1024
 
 
 @kernel
-def rank_baskets(starts: Longs, items: Codes, ranks: Codes, out: OutCodes) -> None:
+def rank_baskets(out: OutRanks, starts: Longs, items: Codes, ranks: Codes) -> None:
     """Write each basket as descending ranks followed by -1, and fill the rest of `out` with -1.
 
     Products with a rank of -1 are dropped, and so are baskets left with fewer than two. A rank's
     place is the number of ranks above it, which vectors count 32 at a time with no branch.
     """
     lines = starts[-1] - starts[0]
-    mapped, places = np.empty(lines + PADDING, np.int32), np.zeros(lines, np.int32)
+    mapped, places = np.empty(lines + PADDING, out.dtype), np.zeros(lines, np.int32)
     for i in range(lines):
         mapped[at(i)] = ranks[at(items[at(starts[0] + i)])]
     filled = 0
@@ -48,14 +47,14 @@ def rank_baskets(starts: Longs, items: Codes, ranks: Codes, out: OutCodes) -> No
 
 @kernel
 def count_pairs(
-    ranked: Codes, starts: Longs, occurrences: Codes, lo: int, hi: int, min_count: int, room: int
+    ranked: Ranks, starts: Longs, occurrences: Codes, lo: int, hi: int, min_count: int, room: int
 ) -> NDArray[np.int32]:
     """Return rows of (product, more popular companion, count), flattened, up to `room` of them.
 
     The cost is one increment for each pair in each basket.
     """
     out = np.empty(3 * room, np.int32)
-    counts, queue = np.zeros(hi, np.int32), np.empty(_QUEUE + hi + PADDING, np.int32)
+    counts, queue = np.zeros(hi, np.int32), np.empty(_QUEUE + hi + PADDING, ranked.dtype)
     filled = 0
     for product in range(lo, hi):
         first, last = starts[product], starts[product + 1]

@@ -7,12 +7,12 @@ by item.
 import numpy as np
 
 from alsobought.kernels.intrinsics import lowest_bit, popcount
-from alsobought.kernels.jit import Codes, Longs, OutCodes, OutFlags, at, helper, kernel
+from alsobought.kernels.jit import Codes, Longs, OutCodes, OutFlags, at, helper, kernel, wide
 
 
 @helper
 def _word(item: int) -> int:
-    mixed = (np.int64(item) + 1) * 0x2545F4914F6CDD1D
+    mixed = (wide(item) + 1) * 0x2545F4914F6CDD1D
     mixed = (mixed ^ (mixed >> 29)) * 0x5851F42D4C957F2D
     return int(mixed ^ (mixed >> 32))
 
@@ -38,7 +38,7 @@ def _find(starts: Longs, items: Codes, table: Codes, first: int, chosen: int) ->
         slot += _word(items[at(first + lowest_bit(rest))])
         rest &= rest - 1
     while True:
-        row = np.int64(table[at(slot & (len(table) - 1))])
+        row = wide(table[at(slot & (len(table) - 1))])
         if row < 0:
             return -1
         i, rest = starts[at(row)], chosen
@@ -92,8 +92,8 @@ def mark_redundant(
         on_right = ((1 << size) - 1) ^ on_left
         part, redundant = (on_left - 1) & on_left, False
         while part and not redundant:
-            both = np.int64(counts[_find(starts, items, table, first, part | on_right)])
-            alone = np.int64(counts[_find(starts, items, table, first, part)])
+            both = wide(counts[_find(starts, items, table, first, part | on_right)])
+            alone = wide(counts[_find(starts, items, table, first, part)])
             redundant = both * counts[left] >= alone * counts[whole]
             part = (part - 1) & on_left
         out[rule] = redundant

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alsobought.kernels.intrinsics import prefetch
-from alsobought.kernels.jit import Codes, Longs, OutCodes, at, kernel
+from alsobought.kernels.jit import Codes, Longs, OutCodes, at, kernel, wide
 
 
 @kernel
@@ -47,7 +47,7 @@ def tally(
             votes[at(item)] = 0
             if count < floor or ranks[at(item)] < 0:
                 continue
-            key = (np.int64(count) << 32) - ranks[at(item)]
+            key = (wide(count) << 32) - ranks[at(item)]
             if kept == n and key < keys[at(n - 1)]:
                 continue
             place = min(kept, n - 1)

@@ -38,9 +38,9 @@ def frequent_itemsets(
     frequent). With `top` and no threshold, it returns that many of the most frequent. `data` and
     any further options are those of `read_orders`.
 
-    >>> baskets = [["x", "y"], ["x", "z"], ["z"]]
+    >>> baskets = [["x", "y"], ["x", "z"], ["x", "z"], ["z"]]
     >>> frequent_itemsets(baskets, min_count=1, kind="maximal")["products"].to_list()
-    [['x', 'y'], ['x', 'z']]
+    [['x', 'z'], ['x', 'y']]
     """
     threshold = Threshold(fraction("min_support", min_support), min_count, top, max_results)
     check_choice("kind", kind, KINDS)
@@ -53,7 +53,8 @@ def frequent_itemsets(
         )
     if kind == "maximal" and top and not threshold.given:
         raise OptionError(
-            f"Which sets are maximal depends on the threshold; give {option('min_count')} or {option('min_support')}."
+            f"Which sets are maximal depends on the threshold; give {option('min_count')} or "
+            f"{option('min_support')}."
         )
     scope = scope_of(data, options, level, by, exclude)
     products = scope.orders.products
@@ -91,9 +92,7 @@ def frequent_itemsets(
 
 def itemset_miner(baskets: Baskets, search: Search) -> Miner[Itemsets]:
     def attempt(search: Search) -> Itemsets:
-        return find_families(baskets, search).expanded(
-            search.min_size, search.max_size, baskets.width
-        )
+        return find_families(baskets, search).expanded(search.min_size, search.max_size)
 
     return Miner(attempt, search, int(baskets.counts.max(initial=0)))
 
@@ -110,6 +109,7 @@ def why_empty(baskets: Baskets, size: int, least: int) -> str:
                 most = int(best.counts[0])
                 return (
                     f"Nothing meets the threshold: the best {noun} reaches a support of "
-                    f"{most / len(baskets.rows):.3g} ({counted(most, 'order')}). Try {option('min_count', most)}."
+                    f"{most / len(baskets.rows):.3g} ({counted(most, 'order')}). Try "
+                    f"{option('min_count', most)}."
                 )
-    return f"Nothing that was asked for is in {counted(least, 'order')}. Try a lower {option('min_count')}."
+    return f"No such set is in {counted(least, 'order')}. Try a lower {option('min_count')}."

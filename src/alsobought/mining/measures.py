@@ -40,7 +40,7 @@ def _ratio(above: Floats, below: Floats, undefined: float) -> Floats:
 
 
 def _lift_bound(c: Counts, *, upper: bool) -> Floats:
-    """Return the lift at the count's Chernoff bound, which solves k (r - 1 - ln r) = ln(1 / risk)."""
+    """Return lift times r, where k (r - 1 - ln r) = ln(1 / risk): Chernoff's bound on a count k."""
     counts, which = np.unique(c.both, return_inverse=True)
     gap = log(1 / _BOUND_RISK) / counts
     # Newton's method on ln r, from beyond the root, where it converges from one side.

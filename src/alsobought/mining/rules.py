@@ -50,12 +50,13 @@ def association_rules(
     max_results: int = MAX_RESULTS,
     **options: Unpack[ReadOptions],
 ) -> pl.DataFrame:
-    """Return the rules "orders with the antecedents also have the consequents", one for each direction.
+    """Return rules such as "orders with pasta also have sauce", one for each direction.
 
     Thresholds are inclusive. Rules come by `lift_lower`, a lower confidence bound on lift, unless
     `sort` names another column. `max_size` counts the products on both sides, and None lifts it.
     `antecedent`, `consequent` and `exclude` take ids or names. With `top` and no threshold, it
-    returns that many of the most frequent. `data` and any further options are those of `read_orders`.
+    returns that many of the most frequent. `data` and any further options are those of
+    `read_orders`.
 
     >>> baskets = [["apple", "egg"], ["apple", "egg"], ["apple", "egg"], ["apple"], ["milk"]]
     >>> rules = association_rules(baskets, min_support=0.5, min_confidence=0.8)
@@ -134,7 +135,7 @@ def association_rules(
             say("%s", _NONE_PASS if splits.candidates else why_empty(baskets, 2, least))
         splits = splits.only(slice(top)) if by_frequency else splits
         counts = splits.counts()
-        columns = dict(
+        columns: dict[str, Any] = dict(
             zip(
                 COUNTS,
                 (each.astype(np.int64) for each in (counts.both, counts.left, counts.right)),

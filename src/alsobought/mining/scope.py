@@ -1,6 +1,6 @@
 """What a search covers: the level of the hierarchy, the segments, and the excluded products."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,8 +19,8 @@ from alsobought.errors import (
 )
 from alsobought.mining.search import Baskets
 from alsobought.orders import Orders, Rows
-from alsobought.orders.ids import as_list
 from alsobought.orders.columns import pick
+from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions, read_orders
 from alsobought.reading.coded import Coded, encode
 from alsobought.reading.vocabulary import plain
@@ -72,7 +72,8 @@ class Scope:
             if rows > limit:
                 raise LimitError(
                     f"The segments have more than {limit:,} results together, which is the limit. "
-                    f"Raise {option('min_count')}, or keep each segment's best with {option('top')}."
+                    f"Raise {option('min_count')}, or keep each segment's best with "
+                    f"{option('top')}."
                 )
         empty = sum(table.is_empty() for table in tables)
         log.info(
@@ -102,7 +103,8 @@ def groups_of(orders: Orders, level: str, job: str) -> Coded:
     if level not in orders.products.columns:
         raise InputError(
             f"{job} needs each product's {level}, and {orders.summary.source} has none. Give a "
-            f"catalogue with {option('products')}, or name the column with {option(level + '_column')}."
+            f"catalogue with {option('products')}, or name the column with "
+            f"{option(level + '_column')}."
         )
     key = f"{level}_id" if f"{level}_id" in orders.products.columns else level
     return encode(orders.products[key]).pruned().sorted()
@@ -144,7 +146,8 @@ def _segments(orders: Orders, by: str) -> pl.Series:
         known - {"order"} | ({"weekday", "month", "year", "hour"} if "date" in known else set())
     )
     raise OptionError(
-        f"{job}: {orders.summary.source} has no such column. Name a column with one value for each order"
+        f"{job}: {orders.summary.source} has no such column. Name a column with one value for each "
+        "order"
         + (f", or one of {listed(choices)}." if choices else ".")
         + ("" if on_command_line.get() else " To have read_orders keep it, give keep_columns.")
     )

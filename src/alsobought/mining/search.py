@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alsobought.kernels import itemsets, pairs
-from alsobought.kernels.jit import Codes, Flags
+from alsobought.kernels.jit import Codes, Flags, Ranks
 from alsobought.mining.families import Families
 from alsobought.orders import Rows
-from alsobought.orders.rows import codes, count, running_total
+from alsobought.orders.rows import codes, count, descending, running_total
 from alsobought.runtime.parallel import run, thread_count, weighted_spans
 
 KINDS = {"all": itemsets.ALL, "closed": itemsets.CLOSED, "maximal": itemsets.MAXIMAL}
@@ -57,7 +57,7 @@ class Search:
 def find_families(baskets: Baskets, search: Search) -> Families:
     """Return every itemset that the search asks for, or raise `TooMany`."""
     frequent = np.flatnonzero(baskets.counts >= search.min_count)
-    products = codes(frequent[np.argsort(-baskets.counts[frequent], kind="stable")])
+    products = codes(frequent[descending(baskets.counts[frequent])])
     counts = baskets.counts[products]
     parts = [Families.plain(Rows.singles(products), counts)]
     if len(products) > 1 and (search.max_size > 1 or search.kind != "all"):
@@ -71,32 +71,35 @@ def find_families(baskets: Baskets, search: Search) -> Families:
                 Rows(np.arange(len(found) + 1) * 2, products[found[:, :2].ravel()]), found[:, 2]
             )
         )
-    if sum(len(part.counts) for part in parts[search.min_size - 1 :]) > search.limit:
+    if sum(part.set_count(search.min_size, search.max_size) for part in parts) > search.limit:
         raise TooMany(search.limit)
     return Families.stacked(parts)
 
 
-def _ranked(baskets: Baskets, products: Codes) -> Codes:
+def _ranked(baskets: Baskets, products: Codes) -> Ranks:
     rows, ranks = baskets.rows, np.full(baskets.width, -1, np.int32)
     ranks[products] = np.arange(len(products))
-    ranked = np.empty(len(rows.items) + len(rows) + pairs.PADDING, np.int32)
+    ranked: Ranks = np.empty(
+        len(rows.items) + len(rows) + pairs.PADDING,
+        np.int16 if len(products) < 1 << 15 else np.int32,
+    )
     ranked[-pairs.PADDING :] = -1
 
     def write(lo: int, hi: int) -> None:
         out = ranked[rows.starts[lo] + lo : rows.starts[hi] + hi]
-        pairs.rank_baskets(rows.starts[lo : hi + 1], rows.items, ranks, out)
+        pairs.rank_baskets(out, rows.starts[lo : hi + 1], rows.items, ranks)
 
     run(write, weighted_spans(rows.starts, 1 << 17))
     return ranked
 
 
 def _frequent_pairs(
-    ranked: Codes, occurrences: Rows, longest: int, search: Search
+    ranked: Ranks, occurrences: Rows, longest: int, search: Search
 ) -> NDArray[np.int32]:
     """Return rows of (rank, more popular rank, count)."""
     are_results = search.kind == "all" and search.min_size <= 2
     limit = search.limit if are_results else max(search.limit, _STEPPING_PAIRS)
-    found = []
+    found: list[int] = []
 
     def count_span(lo: int, hi: int) -> NDArray[np.int32]:
         room = (
@@ -108,15 +111,17 @@ def _frequent_pairs(
         found.append(len(rows) // 3)
         if sum(found) > limit:
             raise TooMany(limit, "frequent pairs")
-        return rows.copy()
+        # The kernel's sequence follows the input's, which must not show in the result.
+        rows = rows.reshape(-1, 3)
+        return rows[np.argsort((rows[:, 0].astype(np.int64) << 32) | rows[:, 1])]
 
     work = occurrences.starts
-    spans = weighted_spans(work, min(max(work[-1] // 64, 1 << 15), 1 << 18))
-    return np.concatenate(run(count_span, spans, "Counting pairs")).reshape(-1, 3)
+    spans = weighted_spans(work, min(max(work[-1] // 64, 1 << 16), 1 << 18))
+    return np.concatenate(run(count_span, spans, "Counting pairs"))
 
 
 def _larger_sets(
-    ranked: Codes,
+    ranked: Ranks,
     occurrences: Rows,
     found: NDArray[np.int32],
     products: Codes,
@@ -144,7 +149,9 @@ def _larger_sets(
             raise TooMany(search.limit)
         heads = heads.reshape(-1, 3)
         return Families(
-            Rows.from_sizes(heads[:, 2], products[members]), codes(heads[:, 1]), codes(heads[:, 0])
+            Rows.from_sizes(heads[:, 2], products.take(members)),
+            codes(heads[:, 1]),
+            codes(heads[:, 0]),
         )
 
     def stop() -> None:
@@ -152,7 +159,7 @@ def _larger_sets(
 
     work = running_total((companions.sizes + 1.0).astype(np.int64) ** 2)
     spans = weighted_spans(
-        work, max(work[-1] / (thread_count() * (64 if len(ranked) > 1 << 21 else 8)), 1)
+        work, max(work[-1] / (thread_count() * (64 if len(ranked) > 1 << 21 else 4)), 1)
     )
     timer = (
         threading.Timer(max(search.deadline - monotonic(), 0), stop) if search.deadline else None
@@ -161,7 +168,7 @@ def _larger_sets(
         if timer:
             timer.start()
         # Rare products go first: that is where a low threshold runs away, and so shows soonest.
-        return Families.stacked(run(grow, spans[::-1], "Growing itemsets", stop=stop))
+        return Families.stacked(run(grow, spans[::-1], "Growing itemsets", stop=stop)[::-1])
     finally:
         if timer:
             timer.cancel()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from math import comb
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +52,7 @@ class Splits:
         both, left, right = (self.table.counts[side].astype(np.float64) for side in self.rules.T)
         return Counts(both, left, right, float(max(self.total, 1)))
 
-    def only(self, chosen: NDArray[np.generic]) -> "Splits":
+    def only(self, chosen: NDArray[Any] | slice) -> "Splits":
         return replace(self, rules=self.rules[chosen])
 
 
@@ -67,7 +68,7 @@ def find_splits(baskets: Baskets, search: Search, filters: Filters, max_rules: i
         anchors = min(sides, key=lambda side: int(baskets.counts[side].sum()))
         table, sources = _itemsets_around(baskets, search, anchors)
     else:
-        table = find_families(baskets, search).expanded(1, search.max_size, baskets.width)
+        table = find_families(baskets, search).expanded(1, search.max_size)
         sources = len(table)
     sets, sizes = table.sets, table.sets.sizes[:sources]
     per_size = [
@@ -134,7 +135,7 @@ def _passing(splits: Splits, filters: Filters, hits: list[Flags | None], index: 
 
 
 def _itemsets_around(baskets: Baskets, search: Search, anchors: Codes) -> tuple[Itemsets, int]:
-    """Return the itemsets that hold an anchor, followed by their other subsets, and how many hold one.
+    """Return the itemsets with an anchor followed by their other subsets, and how many have one.
 
     Only an anchor's own orders are searched, and it is left out of the later anchors' searches.
     """
@@ -148,11 +149,9 @@ def _itemsets_around(baskets: Baskets, search: Search, anchors: Codes) -> tuple[
         own = Baskets(baskets.rows.take(orders_of[i], baskets.width), allowed.copy())
         around.append(find_families(own, inner))
         whole.append(around[-1].with_product(anchor, baskets.width))
-        inner = replace(
-            inner, limit=inner.limit - int(around[-1].extent(1, inner.max_size)[0].sum())
-        )
-    sources = Families.stacked(whole).expanded(1, search.max_size, baskets.width)
-    subsets = Families.stacked(around).expanded(1, inner.max_size, baskets.width).sets
+        inner = replace(inner, limit=inner.limit - around[-1].set_count(1, inner.max_size))
+    sources = Families.stacked(whole).expanded(1, search.max_size)
+    subsets = Families.stacked(around).expanded(1, inner.max_size).sets
     sets = Rows.stacked([sources.sets, subsets])
     return Itemsets(sets, np.append(sources.counts, _count_sets(baskets, subsets))), len(sources)
 

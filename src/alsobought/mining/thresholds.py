@@ -34,7 +34,8 @@ def fraction(name: str, value: float | str | None, *, zero: bool = False) -> flo
     if not (0 < share <= 1 or (zero and share == 0)):
         orders = f" For a number of orders, use {option('min_count')}." * (name == "min_support")
         raise OptionError(
-            f"{option(name)} is {value}; give a fraction {'from 0' if zero else 'above 0'} up to 1, "
+            f"{option(name)} is {value}; give a fraction {'from 0' if zero else 'above 0'} up to "
+            "1, "
             f"such as 0.01, or a percentage, such as 1%.{orders}"
         )
     return share
@@ -68,14 +69,14 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Miner(Generic[Found]):
-    """Runs one kind of search at whatever count is needed. `highest` is the top product's count."""
+    """Runs a search at whatever count is needed. `highest` is the top product's count."""
 
     attempt: Callable[[Search], Found]
     search: Search
     highest: int
 
     def at_threshold(self, *, given: bool, closed_helps: bool = False) -> tuple[Found, int]:
-        """Return the results and the count used. Only a count that the user did not give may rise."""
+        """Return the results and the count used. A count that the user gave never rises."""
         try:
             wanted = (
                 self.search
@@ -162,4 +163,4 @@ def describe(threshold: Threshold, least: int, orders: int) -> str:
     words = f"at least {counted(least, 'order')} (support {least / max(orders, 1):.3g})"
     if threshold.given:
         return f"Threshold: {words}."
-    return f"No threshold given, so using {words}. {option('min_count')} or {option('min_support')} sets another."
+    return f"No threshold given, so using {words}. {option('min_support')} sets another."

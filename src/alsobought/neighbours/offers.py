@@ -10,7 +10,7 @@ from alsobought.kernels import votes as kernels
 from alsobought.kernels.jit import Codes
 from alsobought.orders import Orders, Rows
 from alsobought.orders.columns import pick
-from alsobought.orders.rows import codes, count, renumbering, running_total
+from alsobought.orders.rows import codes, count, renumbering
 from alsobought.reading.coded import number
 from alsobought.runtime.parallel import run, weighted_spans
 

@@ -5,13 +5,13 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from alsobought.errors import OptionError, check_whole, counted, listed, option
+from alsobought.errors import OptionError, check_whole, listed, option
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.neighbours.offers import Offers, from_neighbours, from_rules, from_top_sellers
 from alsobought.neighbours.search import check_rows, nearest
 from alsobought.orders import Orders, Rows, ids
 from alsobought.orders.columns import pick
-from alsobought.orders.rows import codes, running_total
+from alsobought.orders.rows import codes
 from alsobought.reading import ReadOptions, read_orders
 from alsobought.runtime.entry import public
 from alsobought.runtime.feedback import log
@@ -45,7 +45,8 @@ def collaborative_filtering(
         check_whole(name, value, int(name != "min_neighbours"))
     if min_neighbours > k:
         raise OptionError(
-            f"{option('min_neighbours', min_neighbours)} is above {option('k', k)}; nobody would have that many."
+            f"{option('min_neighbours', min_neighbours)} is above {option('k', k)}; nobody would "
+            "have that many."
         )
     orders = read_orders(data, **options)
     labels, queries = _lists_for(orders, customers, has_cart=cart is not None)

@@ -1,6 +1,7 @@
 """Find nearest neighbours among histories, each by the cheaper of the two exact kernels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,7 +72,7 @@ def _empty_heaps(queries: int, k: int) -> NDArray[np.int32]:
 
 
 def walk_buyers(
-    histories: Rows, width: int, queries: Codes, k: int, costs: NDArray[np.float64]
+    histories: Rows, width: int, queries: Codes, k: int, costs: NDArray[Any]
 ) -> NDArray[np.int32]:
     needed = count(histories.take(queries, width).items, width) > 0
     buyers = Rows.grouped(
@@ -103,7 +104,7 @@ def scan_tiles(histories: Rows, buyer_counts: Codes, queries: Codes, k: int) -> 
     # With 64 rows for each product in an average history, shared rows seldom add a false hit.
     filled = min(width, max(1024, 64 * len(histories.items) // customers))
     own = 2 * filled // 5
-    row_of = np.arange(width)
+    row_of = codes(np.arange(width))
     row_of[own:] = own + row_of[: width - own] % (filled - own)
     row_of, height = codes(row_of * LANE_WORDS), filled + 1  # the last row stays empty
     tiles = -(-customers // LANES)

@@ -38,7 +38,8 @@ def similar_customers(
         queries = ids.find(orders.customers, wanted)
         if unknown := [each for each, code in zip(wanted, queries, strict=True) if code < 0]:
             raise UnknownCustomerError(
-                f"Unknown customer {listed(unknown)}: no order that was read or selected has that id. "
+                f"Unknown customer {listed(unknown)}: no order that was read or selected has that "
+                "id. "
                 f"Known ids look like {listed(map(str, orders.customers.head(2))) or 'nothing'}."
             )
         queries = codes(list(dict.fromkeys(queries.tolist())))

@@ -13,7 +13,7 @@ import polars as pl
 from alsobought.errors import InputError, OptionError, counted, listed, option
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders import ids
-from alsobought.orders.rows import Rows, codes, count, renumbering
+from alsobought.orders.rows import Rows, codes, count, descending, renumbering
 from alsobought.runtime.feedback import log
 
 
@@ -103,7 +103,7 @@ class Orders:
     @cached_property
     def by_popularity(self) -> Codes:
         """The products from the one in most orders down, then by id."""
-        return codes(np.argsort(-self.order_counts, kind="stable"))
+        return descending(self.order_counts)
 
     @cached_property
     def ranks(self) -> Codes:

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from alsobought.kernels import grouping
-from alsobought.kernels.jit import Codes, Flags, Longs
+from alsobought.kernels.jit import Codes, Flags, Longs, Ranks
 from alsobought.orders.columns import list_column
 from alsobought.runtime.parallel import even_spans, run, thread_count, weighted_spans
 
@@ -28,6 +28,13 @@ def running_total(sizes: NDArray[Any]) -> Longs:
     return np.cumsum(starts, out=starts)
 
 
+def descending(counts: Codes) -> Codes:
+    """Return the positions from the highest count down, and in sequence where counts are equal."""
+    keys = np.arange(len(counts)) - (counts.astype(np.int64) << 32)
+    keys.sort()  # a plain sort has vector code, and a stable one has not
+    return keys.astype(np.int32)
+
+
 def renumbering(kept: Flags) -> Codes:
     """Map old codes to new ones that skip what is not kept. Dropped codes, and -1, map to -1."""
     mapping = np.full(len(kept) + 1, -1, np.int32)
@@ -35,18 +42,18 @@ def renumbering(kept: Flags) -> Codes:
     return mapping
 
 
-def _partial_counts(keys: Codes, width: int) -> tuple[list[tuple[int, int]], NDArray[np.int32]]:
+def _partial_counts(keys: Ranks, width: int) -> tuple[list[tuple[int, int]], NDArray[np.int32]]:
     # Each part has counters of its own, so there are no more parts than the keys can pay for.
     parts = max(1, min(thread_count(), len(keys) // max(2 * width, 1 << 17)))
     size = len(keys) // parts + 1
     spans = even_spans(len(keys), size)
-    counts = np.zeros((len(spans), width), np.int32)
+    counts = np.zeros((len(spans), width + 1), np.int32)
     run(lambda lo, hi: grouping.count_keys(keys[lo:hi], counts[lo // size]), spans)
-    return spans, counts
+    return spans, counts[:, 1:]
 
 
 def count(keys: Codes, width: int) -> Codes:
-    """Count how often each key in `range(width)` occurs. Negative keys are ignored."""
+    """Count how often each key in `range(width)` occurs. A key of -1 is ignored."""
     return codes(_partial_counts(keys, width)[1].sum(axis=0, dtype=np.int32))
 
 
@@ -90,7 +97,7 @@ class Rows:
         return Rows.from_sizes(sizes, np.concatenate([table.items for table in tables]))
 
     @staticmethod
-    def grouped(keys: Codes, width: int, values: Codes = NO_CODES) -> "Rows":
+    def grouped(keys: Ranks, width: int, values: Codes = NO_CODES) -> "Rows":
         """Make row `k` of the values, or else the positions, whose key is `k`, in sequence."""
         spans, counts = _partial_counts(keys, width)
         starts = running_total(counts.sum(axis=0, dtype=np.int32))

@@ -1,6 +1,5 @@
 """Turn lines into `Orders`: set some aside, and gather the rest into baskets."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +13,7 @@ from alsobought.reading import limits
 from alsobought.reading.cells import as_numbers
 from alsobought.reading.coded import Coded
 from alsobought.reading.details import Details, cancelled_runs, run_orders
-from alsobought.reading.layout import LINE_ROLES, Layout
+from alsobought.reading.layout import LINE_ROLES
 from alsobought.reading.lines import Lines, read_lines
 from alsobought.reading.options import SHAPES, ReadOptions
 from alsobought.reading.plan import Plan
@@ -138,8 +137,10 @@ def _baskets(sizes: Codes, order: Coded, items: Codes, id_of: Coded) -> tuple[Ro
     largest = int(baskets.sizes.argmax())
     if baskets.sizes[largest] > limits.MAX_BASKET:
         raise LimitError(
-            f"Order {order.values[largest]} has {baskets.sizes[largest]:,} products, and the limit is "
-            f"{limits.MAX_BASKET:,}. Check that the right column is read as the order ({option('order_column')})."
+            f"Order {order.values[largest]} has {baskets.sizes[largest]:,} products, and the limit "
+            "is "
+            f"{limits.MAX_BASKET:,}. Check that the right column is read as the order "
+            f"({option('order_column')})."
         )
     filled = baskets.sizes > 0
     if filled.all():

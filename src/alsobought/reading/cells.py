@@ -19,7 +19,7 @@ def as_text(values: pl.Series) -> pl.Series:
     """Return the values as text with no spaces around it, and null for a missing mark."""
     text = values.cast(pl.String).str.strip_chars(SPACES)
     missing = text.is_in(vocabulary.MISSING)
-    return text.set(missing, None) if missing.any() else text  # type: ignore[arg-type]
+    return text.set(missing, None) if missing.any() else text
 
 
 def tidied(column: Coded) -> Coded:
@@ -33,7 +33,7 @@ def identified(column: Coded, header: str, *, names: bool = False) -> Coded:
 
 
 def id_of_each(values: pl.Series, counts: Codes, header: str, *, names: bool) -> Coded:
-    """Return the id of each distinct value, given the rows that have it. An unused one gets none."""
+    """Return each distinct value's id, given its number of rows. An unused value gets none."""
     used = counts > 0
     each = Coded(renumbering(used)[:-1], values.filter(pl.Series(used)))
     values = each.values

@@ -7,6 +7,7 @@ by the line, which is why tolerance does not slow the reading of a clean file.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count as count_from
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -86,17 +87,17 @@ class Coded:
 
 
 # Small whole numbers need no table: until pieces are joined, they stand for themselves.
-Piece = Coded | Codes
+Piece = Coded | NDArray[np.signedinteger[Any]]
 
 
-def compact(column: pl.Series) -> Piece:
-    """Code one batch of a column."""
+def compact(column: pl.Series, *, lasting: bool = False) -> Piece:
+    """Code one batch of a column. One that stays in memory anyway need not be copied yet."""
     if column.dtype.is_float():
         column = column.fill_nan(None)
     if column.dtype.is_float() or (column.dtype.is_integer() and column.dtype != pl.Int128):
         numbers = (column.fill_null(0) if column.has_nulls() else column).to_numpy()
         if numbers.min(initial=0) == 0 and numbers.max(initial=0) < 1 << 31:
-            whole = codes(numbers)
+            whole = numbers if lasting and column.dtype == pl.Int64 else codes(numbers)
             if column.dtype.is_integer() or np.array_equal(whole, numbers):
                 return (
                     np.where(column.is_null().to_numpy(), np.int32(-1), whole)
@@ -115,7 +116,9 @@ def join(pieces: Sequence[Piece]) -> Coded:
     numbers = [piece for piece in pieces if not isinstance(piece, Coded)]
     if len(numbers) == len(pieces):
         return _numbered(_end_to_end(numbers))
-    coded = [piece if isinstance(piece, Coded) else _numbered(piece).pruned() for piece in pieces]
+    coded = [
+        piece if isinstance(piece, Coded) else _numbered(codes(piece)).pruned() for piece in pieces
+    ]
     if len(coded) == 1:
         return coded[0]
     tables = [piece.values for piece in coded]
@@ -137,13 +140,13 @@ def join(pieces: Sequence[Piece]) -> Coded:
         )
     )
     starts = running_total(np.array([len(table) for table in tables]))
-    mappings = [merged.codes[lo:hi] for lo, hi in zip(starts, starts[1:], strict=False)]
+    mappings = [merged.codes[lo:hi] for lo, hi in pairwise(starts)]
     return Coded(_end_to_end([piece.codes for piece in coded], mappings), merged.values)
 
 
-def _end_to_end(parts: Sequence[Codes], mappings: Sequence[Codes] = ()) -> Codes:
+def _end_to_end(parts: Sequence[NDArray[Any]], mappings: Sequence[Codes] = ()) -> Codes:
     if len(parts) == 1 and not mappings:
-        return parts[0]
+        return codes(parts[0])
     starts = running_total(np.array([len(part) for part in parts]))
     out = np.empty(starts[-1], np.int32)
 

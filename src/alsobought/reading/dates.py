@@ -7,11 +7,10 @@ import polars as pl
 from alsobought.errors import InputError, option
 from alsobought.reading.cells import as_text
 
+_MONTH_NAMES = "jan feb mar/mär/mrz apr may/mai jun jul aug sep oct/okt nov dec/dez"
 _MONTHS = {
     name: number
-    for number, names in enumerate(
-        "jan feb mar/mär/mrz apr may/mai jun jul aug sep oct/okt nov dec/dez".split(), 1
-    )
+    for number, names in enumerate(_MONTH_NAMES.split(), 1)
     for name in names.split("/")
 }
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+"

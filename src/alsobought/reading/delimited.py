@@ -9,9 +9,9 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -177,11 +177,11 @@ class _File:
         lines = list(_lines(chunk))
 
         def feed(position: int) -> Iterator[str]:
-            while (
-                position < len(lines)
-                or lines.extend(_lines(next(later, b"")))
-                or position < len(lines)
-            ):
+            while True:
+                if position == len(lines):
+                    lines.extend(_lines(next(later, b"")))
+                if position == len(lines):
+                    return
                 yield lines[position]
                 position += 1
 
@@ -230,7 +230,8 @@ class _File:
         if stops_short or not "".join(row[len(header) :] + header[len(row) :]).strip(SPACES):
             return row + [""] * (len(header) - len(row))
         advice = (
-            f"Put quotes around a value that holds {self.separator!r}, or check {option('separator')}"
+            f"Put quotes around a value that holds {self.separator!r}, or check "
+            f"{option('separator')}"
             if len(row) > len(header)
             else "Complete or remove the line; if the file was cut short, fetch it again"
         )

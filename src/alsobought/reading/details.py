@@ -88,7 +88,8 @@ def cancelled_runs(columns: dict[str, Coded], order: Coded) -> Flags | None:
         cancelled |= flag.where(as_marks(words).fill_null(True) & ~words.str.starts_with("0000-"))
         has_status |= flag.where(words.is_not_null())
     orders = count(order.codes[cancelled], len(order.values)) > 0
-    return cancelled | (~has_status & lookup(orders, order.codes, False))
+    cancelled |= ~has_status & lookup(orders, order.codes, False)
+    return cancelled
 
 
 @dataclass
@@ -202,7 +203,8 @@ class Details:
         )
         off = f", or {option(f'{role}_column', 'none')} to ignore that column" * (role != "time")
         error = _Repeated(
-            f"One order id covers what look like two orders: {example}. If ids are reused, give {both}{off}."
+            f"One order id covers what look like two orders: {example}. If ids are reused, give "
+            f"{both}{off}."
         )
         error.example = example
         return error

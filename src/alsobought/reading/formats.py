@@ -1,18 +1,16 @@
 """Open a file as tables, by what it holds and not by what it is called."""
 
-import io
 import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import polars as pl
 
-from alsobought.errors import InputError, LimitError, listed, option
-from alsobought.reading import limits, text
+from alsobought.errors import InputError, listed
+from alsobought.reading import text
 from alsobought.reading.delimited import delimited_table
 from alsobought.reading.frames import flattened, frame_table, memory_table
 from alsobought.reading.grid import find_start
@@ -88,7 +86,8 @@ def _json(source: Source, options: ReadOptions) -> Table:
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", None) or document.count("\n", 0, position) + 1
         raise InputError(
-            f"{source.name}, line {line:,}: this is not valid JSON. Expected one record on each line; "
+            f"{source.name}, line {line:,}: this is not valid JSON. Expected one record on each "
+            "line; "
             "if the file was cut short, fetch it again."
         ) from None
     whole = (

@@ -1,8 +1,8 @@
 """Take tables and baskets that are already in memory."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -44,7 +44,8 @@ def memory_table(data: Any) -> Table:
         return frame_table("the table", pl.DataFrame(columns))
     if isinstance(data, bytes) or not isinstance(data, Iterable):
         raise InputError(
-            f"Cannot read orders from {type(data).__name__}. Give a path, a table or a list of baskets."
+            f"Cannot read orders from {type(data).__name__}. Give a path, a table or a list of "
+            "baskets."
         )
     rows = list(data)
     kinds = set(map(type, rows))
@@ -64,11 +65,16 @@ def memory_table(data: Any) -> Table:
 def flattened(baskets: Sequence[Any]) -> list[pl.Series]:
     """Return the baskets' sizes, and all their cells."""
     sizes = np.fromiter(map(len, baskets), np.int32, len(baskets))
-    return [pl.Series(sizes), _column(list(chain.from_iterable(baskets)))]
+    cells: list[Any] = []
+    deque(map(cells.extend, baskets), maxlen=0)
+    return [pl.Series(sizes), _column(cells)]
 
 
 def _column(cells: list[Any]) -> pl.Series:
     """Make a column of Python values. If their types differ it is text, so no digit is lost."""
+    if cells and type(cells[0]) is int:
+        with suppress(OverflowError, TypeError):
+            return pl.Series(cells, dtype=pl.Int64)
     kinds = set(map(type, cells)) - {type(None)}
     if any(issubclass(kind, _COLLECTIONS) for kind in kinds):
         rows = [list(cell) if isinstance(cell, _COLLECTIONS) else [cell] for cell in cells]
@@ -87,7 +93,7 @@ def _column(cells: list[Any]) -> pl.Series:
 
 def frame_table(name: str, frame: pl.DataFrame) -> Table:
     frame = _with_nested_lines(frame)
-    return _sliced(name, frame.columns, frame.height, frame.to_series)
+    return _sliced(name, frame.columns, frame.height, lambda i, rows: frame.to_series(i)[rows])
 
 
 def _with_nested_lines(frame: pl.DataFrame) -> pl.DataFrame:
@@ -116,13 +122,18 @@ def _with_nested_lines(frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def _sliced(name: str, header: list[str], height: int, column: Callable[[int], pl.Series]) -> Table:
-    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
-        columns = [column(position) for position in wanted]
-        for lo, hi in even_spans(height, _BATCH_ROWS):
-            yield partial(list, [each.slice(lo, hi - lo) for each in columns])
+def _sliced(
+    name: str, header: list[str], height: int, part: Callable[[int, slice], pl.Series]
+) -> Table:
+    def batch(wanted: Sequence[int], rows: slice) -> list[pl.Series]:
+        return [part(column, rows) for column in wanted]
 
-    return Table(name, header, lambda position: column(position).head(SAMPLE_ROWS), batches)
+    def batches(wanted: Sequence[int]) -> Iterator[Batch]:
+        return (partial(batch, wanted, slice(*span)) for span in even_spans(height, _BATCH_ROWS))
+
+    return Table(
+        name, header, lambda column: part(column, slice(SAMPLE_ROWS)), batches, in_memory=True
+    )
 
 
 def _pandas_table(frame: Any) -> Table:
@@ -136,8 +147,9 @@ def _pandas_table(frame: Any) -> Table:
         each for _, each in frame.items()
     ]
     header = [str(each.name[-1] if isinstance(each.name, tuple) else each.name) for each in columns]
-    table = _sliced("the table", header, len(frame), lambda i: _from_pandas(columns[i]))
-    return replace(table, sample=lambda i: _from_pandas(columns[i].iloc[:SAMPLE_ROWS]))
+    return _sliced(
+        "the table", header, len(frame), lambda i, rows: _from_pandas(columns[i].iloc[rows])
+    )
 
 
 def _from_pandas(column: Any) -> pl.Series:

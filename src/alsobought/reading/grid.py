@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from alsobought.errors import InputError, listed, option
 from alsobought.reading import vocabulary
@@ -74,18 +75,23 @@ def _trimmed(row: Sequence[str]) -> list[str]:
 
 
 def _below_title(rows: Grid) -> int:
-    """Skip what stands above the first empty row, if none of it is seen again below."""
-    top = next(i for i, row in enumerate(rows) if row)
-    gap = next((i for i in range(top, min(top + 8, len(rows))) if not rows[i]), top)
-    above = [cell for row in rows[top:gap] for cell in row]
-    below = {cell for row in rows[gap:] for cell in row}
+    """Skip what stands above a one-hot header, or above a lone gap if it is not seen again."""
+    filled = [i for i, row in enumerate(rows) if row]
+    top = filled[0]
+    for row in filled[:8]:
+        if all(len(rows[i]) < len(rows[row]) for i in range(row)) and _is_one_hot(
+            rows[row], rows[row + 1 :]
+        ):
+            return row
+    resumed = [row for above, row in pairwise(filled) if row > above + 1]
+    if not resumed or resumed[0] > top + 10 or len(resumed) > max(2, len(filled) // 10):
+        return top
+    above = [cell for row in rows[: resumed[0]] for cell in row]
+    below = {cell for row in rows[resumed[0] :] for cell in row}
     wordy = any(" " in cell or cell.endswith(":") for cell in above) or len(above) == 1
-    if below and wordy and below.isdisjoint(above) and not _NUMBER.fullmatch(above[0]):
-        return next(i for i in range(gap, len(rows)) if rows[i])
-    lone = (
-        len(rows[top]) == 1 and any(rows[top + 1 :]) and _is_one_hot(rows[top + 1], rows[top + 2 :])
+    return (
+        resumed[0] if wordy and below.isdisjoint(above) and not _NUMBER.fullmatch(above[0]) else top
     )
-    return top + lone
 
 
 def _is_one_hot(header: Sequence[str], body: Grid) -> bool:
@@ -103,10 +109,11 @@ def _is_one_hot(header: Sequence[str], body: Grid) -> bool:
 
 def _heads_a_table(grid: Grid, rows: Grid, row: int) -> bool:
     header, body = rows[row], [each for each in rows[row + 1 :] if each]
-    if numbered_columns(tuple(header)) and not set(header) & {
-        cell for each in body for cell in each if not cell.isdigit()
-    }:
-        if not header[-1].isdigit() or not any(_NUMBER.fullmatch(each[-1]) for each in body):
+    if numbered_columns(tuple(header)):
+        words = {cell for each in body for cell in each if not cell.isdigit()}
+        # A row of 0, 1, 2 above more numbers is only the first basket.
+        numbers = header[-1].isdigit() and any(_NUMBER.fullmatch(each[-1]) for each in body)
+        if words.isdisjoint(header) and not numbers:
             return True
     if _is_one_hot(header, body):
         return True
@@ -151,9 +158,12 @@ def _refuse_headless_table(name: str, body: Grid) -> None:
             repeats.keys().isdisjoint(row[1] for row in body)
             or firsts == sorted(firsts, key=lambda c: (len(c), c))
         )
-    if numbered or dated or apart:
+    flags = sum(cell.lower() in ("true", "false") for row in body for cell in row) > len(body)
+    if numbered or dated or apart or flags:
         raise InputError(
             f"{name} has no header that is recognised, and starts with {listed(body[0], 5)}. Add a "
-            f"first line such as order_id,product; or name its columns with {option('order_column')} "
-            f"and {option('product_column')}; or, if every cell is a product, give {option('shape', 'baskets')}."
+            "first line such as order_id,product; or name its columns with "
+            f"{option('order_column')} "
+            f"and {option('product_column')}; or, if every cell is a product, give "
+            f"{option('shape', 'baskets')}."
         )

@@ -1,7 +1,9 @@
 """Decide a table's shape, and what makes an order in it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import cache
 
 import polars as pl
 
@@ -114,60 +116,61 @@ def _one_hot_columns(
     """Return the columns of yes and no, if the table is made of them."""
     header = table.header or []
 
-    def marks(column: int) -> pl.Series | None:
-        sample = table.sample(column)
-        if sample.dtype == pl.Boolean:
-            return sample.fill_null(False)
-        read = None if sample.dtype.is_nested() else as_marks(sample)
-        return None if read is None or read.has_nulls() else read
+    @cache
+    def content(column: int) -> str:
+        return _content(table.sample(column))
 
-    def is_flag(column: int) -> bool:
+    def is_product(column: int) -> bool:
         """Say whether a column with a role's name, such as `date`, is a product after all."""
-        sample = table.sample(column)
-        if sample.dtype == pl.Boolean:
-            return True
-        words = (
-            set() if sample.dtype.is_nested() else set(as_text(sample).str.to_lowercase().unique())
-        )
-        return (
-            len(words) > 1
-            and words <= {"true", "false", "0", "1", None}
-            and not {"1", None} >= words
-        )
+        return content(column) in ("words", "bits")
 
     if (
         not forced
         and cell
-        and ("order" in roles or "customer" in roles or not is_flag(roles[cell]))
+        and ("order" in roles or "customer" in roles or not is_product(roles[cell]))
     ):
         return []
     claimed = {
-        column
-        for role, column in roles.items()
-        if role in ("order", "customer", "cancelled") or not is_flag(column)
+        c
+        for role, c in roles.items()
+        if role in ("order", "customer", "cancelled") or not is_product(c)
     }
     free = [
         c for c, name in enumerate(header) if c not in claimed and not _INDEX.fullmatch(plain(name))
     ]
-    read = {column: marks(column) for column in free[:200]}
-    if (
-        free
-        and (first := table.sample(free[0])).dtype != pl.Boolean
-        and len(first) > 3
-        and first.is_unique().all()
-    ):
-        del read[free.pop(0)]  # an id under a header that is not known
+    seen = Counter(map(content, free[:100] + free[100:][-20:]))
+    # Beside words for yes and no, numbers are something else, such as the order's total.
+    odd = {"other", "counts"} if seen["words"] > seen["counts"] else {"other"}
+    strays = {column for column in free[:100] + free[100:][-20:] if content(column) in odd}
+    spread = [column for column in free if column not in strays]
     if forced:
-        return free
-    samples = [sample for sample in read.values() if sample is not None]
-    if len(free) < 2 or len(samples) < len(read) or not any(sample.any() for sample in samples):
-        return []
-    # A table of other numbers has few zeros, and numbered columns of ids have no repeats across.
-    ones = all(
-        as_text(table.sample(c)).str.contains(r"^(1([.,]0+)?|0([.,]0+)?|\D+)$").all() for c in read
+        return spread
+    marked = (
+        seen["words"]
+        + seen["bits"]
+        + seen["ones"]
+        + seen["counts"] * (not numbered_columns(tuple(header)))
     )
-    sparse = sum(sample.sum() for sample in samples) < 0.7 * sum(map(len, samples))
-    return free if ones or (sparse and not numbered_columns(tuple(header))) else []
+    ids = table.sample(roles["order"]).drop_nulls() if "order" in roles else pl.Series()
+    like_lines = strays and ids.is_duplicated().any()
+    return spread if marked >= max(2, 2 * len(strays) + 1) and not like_lines else []
+
+
+def _content(sample: pl.Series) -> str:
+    """Name what a column holds: words or bits for yes and no, ones, counts, nothing or other."""
+    if sample.dtype == pl.Boolean:
+        return "words"
+    if sample.dtype.is_nested() or (marks := as_marks(sample)).has_nulls():
+        return "other"
+    text = as_text(sample).drop_nulls()
+    if text.is_empty():
+        return "nothing"
+    if text.str.contains(r"^\D+$").all():
+        return "words"
+    if text.str.contains(r"^([01]([.,]0+)?|\D+)$").all():
+        return "bits" if text.str.starts_with("0").any() else "ones"
+    like_ids = len(text) > 3 and text.n_unique() == len(sample)
+    return "other" if like_ids or marks.all() else "counts"
 
 
 def _list_separator(

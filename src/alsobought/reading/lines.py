@@ -3,7 +3,7 @@
 import ast
 import csv
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -51,7 +51,8 @@ def read_lines(layouts: Sequence[Layout]) -> Lines:
         total += line_counts[-1]
         if total > limits.MAX_LINES:
             raise LimitError(
-                f"There are more than {limits.MAX_LINES:,} lines, which is the limit. Read fewer files at a time."
+                f"There are more than {limits.MAX_LINES:,} lines, which is the limit. Read fewer "
+                "files at a time."
             )
     columns = {}
     for role in dict.fromkeys(role for pieces, _ in parts for role in pieces):
@@ -77,7 +78,7 @@ def _read_batch(layout: Layout, wanted: list[int], batch: Batch) -> _Part:
         if role != "list"
     }
     if layout.shape == "lines":
-        return _runs(by_role)
+        return _runs(by_role, partial(compact, lasting=layout.table.in_memory))
     pieces = {role: compact(column) for role, column in by_role.items()}
     if layout.shape is None:
         return pieces, np.zeros(len(columns[wanted[0]]), np.int32)
@@ -137,7 +138,7 @@ def _without_stray_rows(layout: Layout, columns: dict[int, pl.Series]) -> dict[i
     )
 
 
-def _runs(columns: dict[str, pl.Series]) -> _Part:
+def _runs(columns: dict[str, pl.Series], code: Callable[[pl.Series], Piece]) -> _Part:
     """Keep an order's cells once for each run of lines that share them."""
     height = len(next(iter(columns.values())))
     columns = {role: column.rechunk() for role, column in columns.items()}
@@ -148,11 +149,9 @@ def _runs(columns: dict[str, pl.Series]) -> _Part:
             starts_run[1:] |= _changes(column)
     firsts = np.flatnonzero(starts_run)
     if 2 * len(firsts) > height:
-        return {role: compact(column) for role, column in columns.items()}, np.ones(
-            height, np.int32
-        )
+        return {role: code(column) for role, column in columns.items()}, np.ones(height, np.int32)
     pieces = {
-        role: compact(column if role in LINE_ROLES else _at(column, firsts))
+        role: code(column) if role in LINE_ROLES else compact(_at(column, firsts))
         for role, column in columns.items()
     }
     return pieces, codes(np.diff(firsts, append=height))
@@ -170,7 +169,7 @@ def _at(column: pl.Series, rows: Longs) -> pl.Series:
 def _changes(column: pl.Series) -> Flags:
     if _is_plain(column):
         values = column.to_numpy()
-        return np.not_equal(values[1:], values[:-1])
+        return np.asarray(values[1:] != values[:-1])
     return column.slice(1).ne_missing(column.head(-1)).to_numpy()
 
 
@@ -235,8 +234,10 @@ def _one_hot(layout: Layout, columns: list[pl.Series]) -> tuple[Codes, Piece]:
         if marks.has_nulls():
             cell = int(np.argmax(cells.where(marks.is_null())))
             raise InputError(
-                f"{layout.table.name} was read as one column per product, but {names[cell // height]!r} "
-                f"holds {columns[cell // height][cell % height]!r}. Expected true or false, 1 or 0, or a blank. "
+                f"{layout.table.name} was read as one column per product, but "
+                f"{names[cell // height]!r} "
+                f"holds {columns[cell // height][cell % height]!r}. Expected true or false, 1 or "
+                "0, or a blank. "
                 f"If it has another shape, say so with {option('shape')}."
             )
         products, rows = np.divmod(np.flatnonzero(cells.where(marks)), max(height, 1))

@@ -82,7 +82,8 @@ def _check_named_columns(
                 name for layout in layouts for name in layout.table.header or []
             )
             raise OptionError(
-                f"{name} is {header!r}, and there is no such column. The columns are {listed(columns, 20)}."
+                f"{name} is {header!r}, and there is no such column. The columns are "
+                f"{listed(columns, 20)}."
             )
 
 
@@ -146,7 +147,8 @@ def _catalogue(table: Table, options: ReadOptions) -> Layout:
     roles = {role: column for role, column in roles.items() if role in PRODUCT_ROLES}
     if len(set(roles.values())) < 2:
         raise InputError(
-            f"{table.name} is no catalogue: its columns are {listed(table.header or [], 12)}. Expected "
+            f"{table.name} is no catalogue: its columns are {listed(table.header or [], 12)}. "
+            "Expected "
             "the product's id, such as product_id or sku, with its name, aisle or department."
         )
     return Layout(table, None, roles)
@@ -156,6 +158,12 @@ def _about(layout: Layout) -> list[str]:
     notes = list(layout.table.notes)
     if export := export_of(layout.table.header or []):
         notes.append(f"This is a {export.name} export.")
+    used = {*layout.spread, *layout.roles.values()}
+    left = [
+        name for column, name in enumerate(layout.table.header or []) if column not in used and name
+    ]
+    if layout.shape == "one-hot" and left:
+        notes.append(f"Not taken for products: {listed(left)}.")
     if layout.key[:1] == ("customer",):
         each = (
             "purchases on one day make an order"

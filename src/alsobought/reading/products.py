@@ -85,7 +85,8 @@ def _refuse_disagreement(first: Coded, second: Coded, header: str, rival: str) -
                 f"Both {header!r} and {rival!r} could be the product, and they disagree: "
                 f"{names[0]} {one.values[value]!r} goes with {names[1]} "
                 f"{other.values[int(lowest[value])]!r} and {other.values[int(highest[value])]!r}. "
-                f"Choose with {option('product_column', header)} or {option('product_column', rival)}."
+                f"Choose with {option('product_column', header)} or "
+                f"{option('product_column', rival)}."
             )
 
 
@@ -176,7 +177,8 @@ def _add_table(facts: dict[str, pl.Series], layout: Layout, names: bool) -> None
     if not matched and layout.table.named_by_user:
         raise InputError(
             f"No product in {layout.table.name} is in the orders: it has ids such as "
-            f"{cells[key].head(1).to_list()}, and the orders have {facts['product'].head(1).to_list()}. "
+            f"{cells[key].head(1).to_list()}, and the orders have "
+            f"{facts['product'].head(1).to_list()}. "
             "Give the catalogue that goes with these orders."
         )
     for role, values in cells.items():

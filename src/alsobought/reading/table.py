@@ -26,6 +26,7 @@ class Table:
     batches: Callable[[Sequence[int]], Iterator[Batch]]
     named_by_user: bool = True
     notes: tuple[str, ...] = ()
+    in_memory: bool = False
     origin: Path | None = None
 
 

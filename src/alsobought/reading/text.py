@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import filterfalse
 
 from alsobought.errors import InputError, LimitError, option
 from alsobought.reading import limits
@@ -60,7 +59,9 @@ def _encoding_of(block: bytes) -> str:
 
     # A few accents would be drowned out by thousands of lines of numbers.
     telling = (
-        block if b"\0" in block[:4] else b"\n".join(filterfalse(bytes.isascii, block.splitlines()))
+        block
+        if b"\0" in block[:4]
+        else b"\n".join(line for line in block.splitlines() if not line.isascii())
     )
     return chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 

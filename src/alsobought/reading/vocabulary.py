@@ -1,4 +1,4 @@
-"""What is known about headers, marks and shop systems' exports. Data only, and how to look it up."""
+"""What is known about headers, marks and shop systems' exports, as data."""
 
 import re
 import unicodedata

@@ -64,8 +64,9 @@ def _send(pipe: IO[bytes], message: bytes) -> None:
 
 def serve() -> None:
     """Answer the calls that arrive on standard input until it closes."""
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         folder, function, args, kwargs = pickle.load(sys.stdin.buffer)
+        answer: tuple[object, Exception | None]
         try:
             os.chdir(folder)
             answer = function(*args, **kwargs), None

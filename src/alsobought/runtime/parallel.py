@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,9 +55,13 @@ def _result(future: Future[Result]) -> Result:
 
 def stream(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
     """Yield each job's result in turn, with only a few jobs in memory at a time."""
-    pending: deque[Future[Result]] = deque()
+    jobs, pending = iter(jobs), deque[Future[Result]]()
+    first = list(islice(jobs, 2))
+    if len(first) < 2:
+        yield from (job() for job in first)
+        return
     with _pool() as submit:
-        for job in jobs:
+        for job in chain(first, jobs):
             pending.append(submit(job))
             if len(pending) > thread_count() + 1:
                 yield _result(pending.popleft())

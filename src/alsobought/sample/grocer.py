@@ -3,8 +3,13 @@
 # Department, then aisle, then products from the most to the least popular.
 SHELVES = {
     "produce": {
-        "fruit": "Bananas, Apples, Strawberries, Avocados, Lemons, Limes, Blueberries, Grapes, Oranges",
-        "vegetables": "Onions, Tomatoes, Carrots, Potatoes, Garlic, Spinach, Cucumber, Red Peppers, Broccoli, Mushrooms, Lettuce",
+        "fruit": (
+            "Bananas, Apples, Strawberries, Avocados, Lemons, Limes, Blueberries, Grapes, Oranges"
+        ),
+        "vegetables": (
+            "Onions, Tomatoes, Carrots, Potatoes, Garlic, Spinach, Cucumber, Red Peppers, "
+            "Broccoli, Mushrooms, Lettuce"
+        ),
         "herbs": "Coriander, Basil, Ginger, Mint, Chillies",
     },
     "dairy and eggs": {

@@ -57,11 +57,15 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
             f"The result has {table.height:,} rows, and a worksheet holds {_SHEET_ROWS:,}. {advice}"
         )
     columns = [_exact(column) for column in _flat(table)]
-    widths = [column.head(200).cast(pl.String).str.len_chars().max() or 0 for column in columns]
+    widths = [
+        max(column.head(200).cast(pl.String).str.len_chars().drop_nulls(), default=0)
+        for column in columns
+    ]
     for column in columns:
         if column.dtype == pl.String and (column.str.len_chars() > _CELL_CHARACTERS).any():
             raise OutputError(
-                f"A value of {column.name} is longer than a cell's {_CELL_CHARACTERS:,} characters. {advice}"
+                f"A value of {column.name} is longer than a cell's {_CELL_CHARACTERS:,} "
+                f"characters. {advice}"
             )
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet, bold = book.add_worksheet("alsobought"), book.add_format({"bold": True})
@@ -71,9 +75,8 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
             sheet.set_column(
                 place,
                 place,
-                max(min(int(width), 12 if column.dtype.is_float() else 50), len(column.name) + 2)
-                + 2,
-            )  # type: ignore[arg-type]
+                max(min(width, 12 if column.dtype.is_float() else 50), len(column.name) + 2) + 2,
+            )
             sheet.write_string(0, place, column.name, bold)
         for row, cells in enumerate(pl.DataFrame(columns).iter_rows(), 1):
             for place, cell in enumerate(cells):
