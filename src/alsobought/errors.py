@@ -31,6 +31,10 @@ class OutputError(AlsoboughtError):
     """The result cannot be written where or how it was asked for."""
 
 
+class MissingExtraError(AlsoboughtError, ImportError):
+    """The job needs a package that comes with an extra, and the extra is not installed."""
+
+
 def option(name: str, *values: object) -> str:
     """Spell an option as the caller would type it: `--min-count 3` or `min_count=3`."""
     if not on_command_line.get():
