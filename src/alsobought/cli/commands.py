@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 import alsobought as ab
-from alsobought.cli import options
+from alsobought.cli import graph, options, web
+from alsobought.cli.demo import demo
 from alsobought.cli.options import Command, group, option
 
 
@@ -38,28 +39,13 @@ def alsobought() -> None:
     """
 
 
+alsobought.add_command(demo)
+
+
 def _analyse(function: str, given: dict[str, Any]) -> None:
     from alsobought.cli.running import analyse
 
     analyse(function, given)
-
-
-@alsobought.command()
-@options.selection
-@options.running
-def demo(**given: Any) -> None:
-    """Take a short tour on a built-in, synthetic grocer.
-
-    \b
-    Example:
-      alsobought demo
-    """
-    from alsobought.cli.running import session
-
-    with session(given) as chosen:
-        from alsobought.cli.tour import tour
-
-        tour(chosen)
 
 
 @alsobought.command()
@@ -194,3 +180,7 @@ def recommend(**given: Any) -> None:
       alsobought recommend orders.csv -o offers.csv
     """
     _analyse("collaborative_filtering", given)
+
+
+for command in (*graph.COMMANDS, *web.COMMANDS):
+    alsobought.add_command(command)

@@ -1,0 +1,5 @@
+"""The `graph` commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `serve` and `report` commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []
