@@ -3,16 +3,14 @@
 import argparse
 import os
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import alsobought as ab
-from benchmarks import itemsets, neighbours, pairs, reading, shop, startup
+from benchmarks import shop
 from benchmarks.harness import Bench, row
 
-GROUPS = {
-    module.__name__.split(".")[1]: module.run
-    for module in (startup, reading, pairs, itemsets, neighbours)
-}
+GROUPS = ("startup", "reading", "pairs", "itemsets", "neighbours")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; default: all")
@@ -34,4 +32,4 @@ with tempfile.TemporaryDirectory() as scratch:
     row("Job", "alsobought", "Peer", "Peer's time", "Peer's time / ours")
     row(*["---"] * 5)
     for group in arguments.groups or GROUPS:
-        GROUPS[group](bench)
+        import_module(f"benchmarks.{group}").run(bench)
