@@ -62,6 +62,8 @@ fork.watch()
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("graph", "spark", "web"):
+        return import_module(f"alsobought.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'alsobought' has no attribute {name!r}")
     return getattr(import_module(f"alsobought.{_HOMES[name]}"), name)

@@ -36,17 +36,12 @@ def session(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def analyse(function: str, given: dict[str, Any]) -> None:
     """Call one of the library's analysis functions, and deliver its table."""
     with session(given) as chosen:
-        from alsobought import writing
         from alsobought.reading import ReadOptions
         from alsobought.writing.atomic import check_destination
 
         data, path, form = chosen.pop("data"), chosen.pop("output", None), chosen.pop("form", None)
         if path:
-            writing.check_output(path)
-            if form and path.suffix.lower() != f".{form}":
-                raise OptionError(
-                    f"--format is {form}, but -o names a {path.suffix} file. Give one of the two."
-                )
+            check_output_options(path, form)
             if path.exists():  # only reading tells which files in a folder are input
                 reading = {
                     name: chosen.pop(name)
@@ -61,10 +56,21 @@ def analyse(function: str, given: dict[str, Any]) -> None:
             ab.write_table(table, path)
             log.info("Wrote %s to %s.", counted(table.height, "row"), path)
     if not path:
-        _print(table, form, chosen)
+        print_table(table, form, chosen)
 
 
-def _print(table: "pl.DataFrame", form: str | None, chosen: dict[str, Any]) -> None:
+def check_output_options(path: Path, form: str | None) -> None:
+    """Refuse a path that cannot take the result, before any work is done."""
+    from alsobought.writing import check_output
+
+    check_output(path)
+    if form and path.suffix.lower() != f".{form}":
+        raise OptionError(
+            f"--format is {form}, but -o names a {path.suffix} file. Give one of the two."
+        )
+
+
+def print_table(table: "pl.DataFrame", form: str | None, chosen: dict[str, Any]) -> None:
     from alsobought.writing import write_csv
 
     form = form or ("table" if sys.stdout.isatty() else "csv")

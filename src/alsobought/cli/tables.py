@@ -94,6 +94,8 @@ def _narrow(table: pl.DataFrame, options: dict[str, Any]) -> list[str]:
         return list(dict.fromkeys([*segment, *usual, options.get("sort", "lift_lower")]))
     if "names" in table.columns:
         return [*segment, "names", "count", "support"]
+    if table.columns[:2] != ["customer", "rank"]:
+        return table.columns
     needless = {"customer": table["customer"].n_unique() == 1}
     if "name" in table.columns:
         needless["product"] = table["product"].cast(pl.String).equals(table["name"])
@@ -102,7 +104,7 @@ def _narrow(table: pl.DataFrame, options: dict[str, Any]) -> list[str]:
 
 def _cell(name: str, value: Any) -> str:
     if isinstance(value, list):
-        return " + ".join(value)
+        return " + ".join(map(str, value))
     if not isinstance(value, float):
         return "" if value is None else f"{value:,}" if name.endswith("count") else str(value)
     if name in _SHARES:

@@ -74,17 +74,17 @@ def first_offers(
     merit: Codes,
     barred_starts: Longs,
     barred: Codes,
+    ranks: Codes,
     wanted: Codes,
-    width: int,
     n: int,
     out: OutCodes,
 ) -> None:
     """Merge each query's lists by merit, and write the positions of its first wanted items.
 
-    A list is a row of `items` in ascending `merit`. Barred and repeated items are passed over.
-    Costs a query's lists times the items that it takes.
+    A list is a row of `items` in ascending `merit`. Barred and repeated items, and those with a
+    negative rank, are passed over. Costs a query's lists times the items that it takes.
     """
-    passed = np.full(width, -1, np.int32)
+    passed = np.full(len(ranks), -1, np.int32)
     cursors = np.empty(len(starts), np.int64)
     for query in range(len(wanted)):
         for i in range(barred_starts[query], barred_starts[query + 1]):
@@ -95,7 +95,7 @@ def first_offers(
             chosen = -1
             for i in range(list_starts[query], list_starts[query + 1]):
                 cursor, end = cursors[lists[i]], starts[lists[i] + 1]
-                while cursor < end and passed[items[cursor]] == query:
+                while cursor < end and (passed[items[cursor]] == query or ranks[items[cursor]] < 0):
                     cursor += 1
                 cursors[lists[i]] = cursor
                 if cursor < end and (chosen < 0 or merit[cursor] < merit[chosen]):

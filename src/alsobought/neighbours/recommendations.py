@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from alsobought.errors import OptionError, check_whole, listed, option
-from alsobought.kernels.jit import Codes, Flags
-from alsobought.neighbours.offers import Offers, from_neighbours, from_rules, from_top_sellers
+from alsobought.kernels.jit import Codes
+from alsobought.neighbours.fallback import Sales, filled, rule_finder
+from alsobought.neighbours.offers import from_neighbours
 from alsobought.neighbours.search import check_rows, nearest
 from alsobought.orders import Orders, Rows, ids
 from alsobought.orders.columns import pick
@@ -55,12 +56,10 @@ def collaborative_filtering(
     n = max(min(n, orders.width), 1)
     check_rows(len(queries), n, "n")
 
-    known = queries >= 0
+    known = np.flatnonzero(queries >= 0)
     found = nearest(orders.histories, orders.width, queries[known], k).rows
-    sizes = np.zeros(len(queries), np.int32)
-    sizes[known] = found.sizes
-    enough = sizes >= min_neighbours
-    neighbours = Rows.from_sizes(sizes * enough, found.items[np.repeat(enough, sizes)])
+    enough = np.repeat(found.sizes >= min_neighbours, found.sizes)
+    neighbours = found.where(enough).placed(known, len(queries))
     table = recommend_from(orders, labels, queries, neighbours, in_cart, excluded, n)
     if table.is_empty() and len(orders):
         log.info(
@@ -113,47 +112,11 @@ def recommend_from(
     n: int,
 ) -> pl.DataFrame:
     """Make each query's list, given its neighbours. A query of -1 has no history."""
-    width, known = orders.width, queries >= 0
+    known = np.flatnonzero(queries >= 0)
     ranks = orders.ranks.copy()
     ranks[cart] = ranks[excluded] = -1
-    own = orders.histories.take(queries[known], width)
-    sizes = np.zeros(len(queries), np.int32)
-    sizes[known] = own.sizes
-    histories = Rows.from_sizes(sizes, own.items)
-
-    stages = [from_neighbours(orders, neighbours, histories, ranks, n)]
-    wanted = n - stages[0].products.sizes
-    short = np.flatnonzero(wanted)
-    barred = histories.take(short, width).beside(stages[0].products.take(short, width), width)
-    seeds = Rows.repeated(cart, len(short)) if len(cart) else histories.take(short, width)
-    if len(seeds.items):
-        stages.append(from_rules(orders, short, seeds, barred, ranks, wanted[short]))
-        wanted[short] -= stages[-1].products.sizes
-        barred = barred.beside(stages[-1].products, width)
-    if wanted.any():
-        stages.append(from_top_sellers(orders, short, barred, ranks, wanted[short]))
-    return _table(orders, labels, stages, ~known & labels.is_not_null().to_numpy())
-
-
-def _table(orders: Orders, labels: pl.Series, stages: list[Offers], unknown: Flags) -> pl.DataFrame:
-    owners = codes(
-        np.concatenate([np.repeat(stage.lists, stage.products.sizes) for stage in stages])
-    )
-    lists = Rows.grouped(owners, len(labels))
-    rows, owners = lists.items, lists.owners()
-    products = np.concatenate([stage.products.items for stage in stages])[rows]
-    sources = np.repeat(np.arange(len(stages)), [len(stage.scores) for stage in stages])
-    reasons = pick(pl.concat([stage.reasons.alias("") for stage in stages], rechunk=True), rows)
-    if unknown.any():
-        reasons = ("unknown customer; " + reasons).zip_with(pl.Series(unknown[owners]), reasons)
-    return pl.DataFrame(
-        {
-            "customer": pick(labels, owners),
-            "rank": lists.places() + 1,
-            "product": pick(orders.products["product"], products),
-            "name": pick(orders.products["name"], products),
-            "score": np.concatenate([stage.scores for stage in stages])[rows],
-            "source": pick(pl.Series([stage.source for stage in stages]), sources[rows]),
-            "reason": reasons,
-        }
-    )
+    own = orders.histories.take(queries[known], orders.width).placed(known, len(queries))
+    seeds = Rows.repeated(cart, len(queries)) if len(cart) else own
+    offers = from_neighbours(orders.histories, neighbours, own, ranks, n)
+    offers = filled(offers, n, seeds, own, ranks, Sales.of(orders), rule_finder(orders, ranks))
+    return offers.table(orders.products, labels, (queries < 0) & labels.is_not_null().to_numpy())

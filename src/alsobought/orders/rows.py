@@ -122,6 +122,16 @@ class Rows:
         """Add up, row by row, values that are given item by item."""
         return np.diff(running_total(values)[self.starts])
 
+    def where(self, keep: Flags) -> "Rows":
+        """Return the marked items, each still in its row."""
+        return Rows(running_total(keep)[self.starts], self.items[keep])
+
+    def placed(self, rows: NDArray[Any], height: int) -> "Rows":
+        """Return a taller table that has these rows at ascending places, and is empty elsewhere."""
+        sizes = np.zeros(height, np.int32)
+        sizes[rows] = self.sizes
+        return Rows.from_sizes(sizes, self.items)
+
     def having(self, wanted: Codes, width: int) -> "Rows":
         """Return, for each of some distinct items, the rows that have it, ascending."""
         slots = np.full(width, -1, np.int32)

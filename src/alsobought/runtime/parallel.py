@@ -108,5 +108,7 @@ def even_spans(count: int, size: int = 1 << 20) -> list[Span]:
 
 def weighted_spans(starts: NDArray[Any], weight: float = 1 << 20) -> list[Span]:
     """Cut rows into spans of about `weight`, where `starts` is the running total of weights."""
+    if starts[-1] <= weight:
+        return [(0, len(starts) - 1)]
     cuts = np.searchsorted(starts, np.arange(weight, starts[-1], weight).astype(starts.dtype))
-    return list(pairwise(sorted({0, *cuts.tolist(), len(starts) - 1}))) or [(0, 0)]
+    return list(pairwise(sorted({0, *cuts.tolist(), len(starts) - 1})))

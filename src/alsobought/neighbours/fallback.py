@@ -1,0 +1,146 @@
+"""Fill short lists from pair rules, and then from top sellers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from alsobought.kernels import votes as kernels
+from alsobought.kernels.jit import Codes
+from alsobought.neighbours.offers import Offers, tally
+from alsobought.neighbours.reasons import Why, reasons
+from alsobought.orders import Orders, Rows
+from alsobought.orders.rows import codes, count
+from alsobought.runtime.parallel import run, weighted_spans
+
+_TOP_SELLERS = 200  # further down, a reason gives the share alone
+
+
+def least_rule_count(orders: int) -> int:
+    """In a shop of any size, one or two shared orders are chance and make no rule to offer."""
+    return 3 if orders >= 1000 else 1
+
+
+@dataclass(frozen=True)
+class Sales:
+    """The number of orders, how many hold each product, and the products from the top down."""
+
+    orders: int
+    counts: Codes
+    by_popularity: Codes
+
+    @staticmethod
+    def of(orders: Orders) -> "Sales":
+        return Sales(len(orders), orders.order_counts, orders.by_popularity)
+
+
+@dataclass(frozen=True)
+class PairRules:
+    """Each product's most confident consequents, best first.
+
+    `merit` is a rule's place among them all: by confidence, then by the popularity of its
+    consequent, and then of its antecedent.
+    """
+
+    consequents: Rows
+    counts: Codes
+    merit: Codes
+
+    @staticmethod
+    def ranked(consequents: Rows, counts: Codes, totals: Codes, ranks: Codes) -> "PairRules":
+        left = consequents.owners()
+        ties = (ranks[consequents.items].astype(np.int64) << 32) | ranks[left]
+        merit = np.empty(len(counts), np.int32)
+        merit[np.lexsort((ties, -counts / totals[left]))] = np.arange(len(counts))
+        return PairRules(consequents, counts, merit)
+
+    @staticmethod
+    def mined(orders: Orders, antecedents: Codes, ranks: Codes, depth: int) -> "PairRules":
+        """Find the best `depth` rules of these products, which must be in ascending order."""
+        holders = orders.baskets.having(antecedents, orders.width)
+        least = least_rule_count(len(orders))
+        found, counts = tally(
+            holders, orders.baskets, Rows.singles(antecedents), ranks, depth, least
+        )
+        consequents = found.placed(antecedents, orders.width)
+        return PairRules.ranked(consequents, counts, orders.order_counts, orders.ranks)
+
+    def antecedents(self, rules: Codes) -> Codes:
+        """Return the product on the left of each of these rules."""
+        return codes(np.searchsorted(self.consequents.starts, rules, side="right") - 1)
+
+
+# Given the seeds, and how many of each one's rules could be needed, returns enough rules.
+RuleFinder = Callable[[Rows, int], PairRules]
+
+
+def rule_finder(orders: Orders, ranks: Codes) -> RuleFinder:
+    """Return a finder that mines only the rules that are asked for."""
+
+    def find(seeds: Rows, depth: int) -> PairRules:
+        used = codes(np.flatnonzero(count(seeds.items, orders.width)))
+        return PairRules.mined(orders, used, ranks, depth)
+
+    return find
+
+
+def filled(
+    offers: Offers, n: int, seeds: Rows, barred: Rows, ranks: Codes, sales: Sales, find: RuleFinder
+) -> Offers:
+    """Fill each list up to n. Its barred products, and those ranked -1, are never offered."""
+    width = len(ranks)
+    for stage in ("rules", "top_sellers"):
+        short = np.flatnonzero(offers.products.sizes < n)
+        if not len(short):
+            break
+        wanted = n - offers.products.sizes[short]
+        taken = barred.take(short, width).beside(offers.products.take(short, width), width)
+        if stage == "top_sellers":
+            offers = offers.followed_by(from_top_sellers(sales, taken, ranks, wanted), short)
+        elif seeds.sizes[short].any():
+            asked = seeds.take(short, width)
+            # So many rules of each seed are enough, even if all that is barred comes first.
+            rules = find(asked, min(int((taken.sizes + wanted).max()), width))
+            more = from_rules(rules, sales, asked, taken, ranks, wanted)
+            offers = offers.followed_by(more, short)
+    return offers
+
+
+def _first_offers(
+    lists: Rows, table: Rows, merit: Codes, barred: Rows, ranks: Codes, wanted: Codes
+) -> Rows:
+    """Return the positions in `table` of what each query takes from its lists."""
+    n = int(wanted.max(initial=0))
+    out = np.full((len(wanted), n), -1, np.int32)
+
+    def merge(lo: int, hi: int) -> None:
+        tables = (lists.starts[lo : hi + 1], lists.items, table.starts, table.items, merit)
+        limits = (barred.starts[lo : hi + 1], barred.items, ranks, wanted[lo:hi], n)
+        kernels.first_offers(*tables, *limits, out[lo:hi].ravel())
+
+    run(merge, weighted_spans(lists.starts, max(1 << 16, len(ranks))))
+    return Rows.from_sizes((out >= 0).sum(axis=1), out[out >= 0])
+
+
+def from_rules(
+    rules: PairRules, sales: Sales, seeds: Rows, barred: Rows, ranks: Codes, wanted: Codes
+) -> Offers:
+    """Score each product by the most confident pair rule that leads to it from one of the seeds."""
+    taken = _first_offers(seeds, rules.consequents, rules.merit, barred, ranks, wanted)
+    counts, left = rules.counts[taken.items], rules.antecedents(taken.items)
+    totals = sales.counts[left]
+    products = Rows(taken.starts, rules.consequents.items[taken.items])
+    return Offers.of("rules", products, counts / totals, reasons(Why.RULE, counts, totals, left))
+
+
+def from_top_sellers(sales: Sales, barred: Rows, ranks: Codes, wanted: Codes) -> Offers:
+    """Score each product by its share of all orders."""
+    ranking = Rows(np.array([0, len(ranks)]), sales.by_popularity)
+    one_list = Rows.singles(np.zeros(len(wanted)))
+    # With one list to take from, merit decides nothing.
+    taken = _first_offers(one_list, ranking, ranking.items, barred, ranks, wanted)
+    products = Rows(taken.starts, ranking.items[taken.items])
+    counts = sales.counts[products.items]
+    why = reasons(Why.TOP_SELLER, counts, sales.orders)
+    why[taken.items >= _TOP_SELLERS, 0] = Why.SELLS
+    return Offers.of("top_sellers", products, counts / max(sales.orders, 1), why)
