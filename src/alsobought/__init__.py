@@ -21,10 +21,12 @@ from alsobought.errors import (
 from alsobought.runtime import fork
 
 if TYPE_CHECKING:
+    from alsobought.evaluation import evaluate
     from alsobought.mining import association_rules, frequent_itemsets
     from alsobought.neighbours import collaborative_filtering, similar_customers
     from alsobought.orders import Orders
     from alsobought.reading import read_orders
+    from alsobought.recommender import Model, fit, load
     from alsobought.sample import sample_shop
     from alsobought.writing import write_table
 
@@ -33,13 +35,17 @@ __all__ = [
     "InputError",
     "LimitError",
     "MissingExtraError",
+    "Model",
     "OptionError",
     "Orders",
     "OutputError",
     "UnknownCustomerError",
     "association_rules",
     "collaborative_filtering",
+    "evaluate",
+    "fit",
     "frequent_itemsets",
+    "load",
     "read_orders",
     "sample_shop",
     "similar_customers",
@@ -48,10 +54,14 @@ __all__ = [
 
 # These load on first use, so that `alsobought --help` waits for neither Numba nor Polars.
 _HOMES = {
+    "Model": "recommender",
     "Orders": "orders",
     "association_rules": "mining",
     "collaborative_filtering": "neighbours",
+    "evaluate": "evaluation",
+    "fit": "recommender",
     "frequent_itemsets": "mining",
+    "load": "recommender",
     "read_orders": "reading",
     "sample_shop": "sample",
     "similar_customers": "neighbours",

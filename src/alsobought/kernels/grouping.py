@@ -75,3 +75,18 @@ def unite_rows(
                     filled += 1
         sizes[group] = filled - before
     return filled
+
+
+@kernel
+def locate(starts: Longs, items: Codes, other_starts: Longs, others: Codes, out: OutCodes) -> None:
+    """Write each item's position in `others`, within the same row, or -1. Linear."""
+    width = 0
+    for item in others:
+        width = max(width, item + 1)
+    places = np.zeros(width + 1, np.int32)
+    for row in range(len(starts) - 1):
+        for i in range(other_starts[row], other_starts[row + 1]):
+            places[at(others[at(i)])] = i + 1
+        for i in range(starts[row], starts[row + 1]):
+            place = places[at(min(items[at(i)], width))] - 1
+            out[at(i)] = place if place >= other_starts[row] else -1

@@ -65,7 +65,8 @@ def _address(builder: Any, array: Any, index: Any, kind: Any) -> Any:
 
 
 def _spread(builder: Any, value: Any, kind: Any) -> Any:
-    first = builder.insert_element(kind(None), builder.trunc(value, kind.element), _I32(0))
+    value = value if value.type == kind.element else builder.trunc(value, kind.element)
+    first = builder.insert_element(kind(None), value, _I32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, kind.count)(None))
 
 
@@ -137,7 +138,7 @@ def load_lanes(builder: Any, words: Any, index: Any) -> Any:
 @_operation(types.void)
 def store_lanes(builder: Any, words: Any, index: Any, lanes: Any) -> None:
     """Store 512 bits from `words[index]` on."""
-    builder.store(lanes, _address(builder, words, index, _VECTOR), align=8)
+    builder.store(lanes, _address(builder, words, index, _VECTOR), align=4)
 
 
 @_operation(_lanes)
@@ -166,3 +167,16 @@ def add_lanes(builder: Any, a: Any, b: Any, c: Any) -> Any:
     odd = builder.xor(b, c)
     carries = builder.or_(builder.and_(b, c), builder.and_(odd, a))
     return cgutils.pack_array(builder, [builder.xor(odd, a), carries])
+
+
+@_operation(_lanes)
+def clear_where_above(
+    builder: Any, lanes: Any, values: Any, index: Any, limit: Any, bits: Any
+) -> Any:
+    """Clear `bits` in each of 16 half-words whose value, from `index` on, is above `limit`."""
+    floats, halves = ir.VectorType(ir.FloatType(), 16), ir.VectorType(_I32, 16)
+    loaded = builder.load(_address(builder, values, index, floats), align=4, typ=floats)
+    above = builder.fcmp_ordered(">", loaded, _spread(builder, limit, floats))
+    kept = builder.bitcast(lanes, halves)
+    cleared = builder.and_(kept, _spread(builder, builder.not_(bits), halves))
+    return builder.bitcast(builder.select(above, cleared, kept), _VECTOR)

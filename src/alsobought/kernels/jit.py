@@ -25,14 +25,17 @@ def _array(element: str, *, writable: bool = False) -> object:
 
 Flags = Annotated[NDArray[np.bool_], _array("boolean")]
 Bytes = Annotated[NDArray[np.uint8], _array("uint8")]
+Shorts = Annotated[NDArray[np.int16], _array("int16")]
 Codes = Annotated[NDArray[np.int32], _array("int32")]
 Longs = Annotated[NDArray[np.int64], _array("int64")]
 Words = Annotated[NDArray[np.uint64], _array("uint64")]
+Singles = Annotated[NDArray[np.float32], _array("float32")]
 Floats = Annotated[NDArray[np.float64], _array("float64")]
 OutFlags = Annotated[NDArray[np.bool_], _array("boolean", writable=True)]
 OutCodes = Annotated[NDArray[np.int32], _array("int32", writable=True)]
 OutLongs = Annotated[NDArray[np.int64], _array("int64", writable=True)]
 OutWords = Annotated[NDArray[np.uint64], _array("uint64", writable=True)]
+OutSingles = Annotated[NDArray[np.float32], _array("float32", writable=True)]
 OutFloats = Annotated[NDArray[np.float64], _array("float64", writable=True)]
 # Ranks take 16 bits where they fit, which spares the pair count a third of its waiting for memory.
 # A kernel that takes them as its first argument is compiled for each width that it meets.

@@ -135,7 +135,7 @@ def from_rules(
 
 def from_top_sellers(sales: Sales, barred: Rows, ranks: Codes, wanted: Codes) -> Offers:
     """Score each product by its share of all orders."""
-    ranking = Rows(np.array([0, len(ranks)]), sales.by_popularity)
+    ranking = Rows.one(sales.by_popularity)
     one_list = Rows.singles(np.zeros(len(wanted)))
     # With one list to take from, merit decides nothing.
     taken = _first_offers(one_list, ranking, ranking.items, barred, ranks, wanted)

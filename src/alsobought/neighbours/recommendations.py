@@ -11,7 +11,7 @@ from alsobought.neighbours.fallback import Sales, filled, rule_finder
 from alsobought.neighbours.offers import from_neighbours
 from alsobought.neighbours.search import check_rows, nearest
 from alsobought.orders import Orders, Rows, ids
-from alsobought.orders.columns import pick
+from alsobought.orders.labels import customer_labels
 from alsobought.orders.rows import codes
 from alsobought.reading import ReadOptions, read_orders
 from alsobought.runtime.entry import public
@@ -75,31 +75,9 @@ def _lists_for(orders: Orders, customers: Any, *, has_cart: bool) -> tuple[pl.Se
     if customers is None:
         orders.need_customers(f"Recommending with no {option('cart')}")
         return orders.customers, codes(np.arange(len(orders.customers)))
-    wanted = ids.as_list(customers)
-    found = ids.find(orders.customers, wanted).tolist()
-    lists = list(
-        dict.fromkeys(
-            code if code >= 0 else str(each).strip()
-            for code, each in zip(found, wanted, strict=True)
-        )
-    )
-    queries = codes([each if isinstance(each, int) else -1 for each in lists])
-    labels = pick(orders.customers, queries)
-    if unknown := [each for each in lists if isinstance(each, str)]:
-        log.warning(
-            "Unknown customer %s: no order has that id, so the list is not personal.",
-            listed(unknown),
-        )
-        typed = pl.Series(
-            [each if isinstance(each, str) else None for each in lists], dtype=pl.String
-        )
-        as_ids = typed.cast(labels.dtype, strict=False)
-        labels = (
-            labels.fill_null(as_ids)
-            if as_ids.cast(pl.String).equals(typed)
-            else labels.cast(pl.String).fill_null(typed)
-        )
-    return labels, queries
+    labels, queries = customer_labels(orders.customers, ids.as_list(customers))
+    once = labels.is_first_distinct()
+    return labels.filter(once), queries[once.to_numpy()]
 
 
 def recommend_from(

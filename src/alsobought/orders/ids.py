@@ -45,5 +45,12 @@ def find(ids: pl.Series, wanted: list[Any], *, names: bool = False) -> Codes:
     else:
         digits = [match[1] if (match := re.match(WHOLE_NUMBER, text)) else None for text in texts]
         keys, sought = ids, pl.Series(digits, dtype=pl.String).cast(ids.dtype, strict=False)
-    positions = pl.Series(np.arange(len(keys), dtype=np.int32))
-    return sought.replace_strict(keys, positions, default=-1, return_dtype=pl.Int32).to_numpy()
+    return positions(keys, sought)
+
+
+def positions(ids: pl.Series, sought: pl.Series) -> Codes:
+    """Return the position in `ids` of each sought value, or -1."""
+    if ids.dtype != sought.dtype:
+        ids, sought = ids.cast(pl.String), sought.cast(pl.String)
+    places = pl.Series(np.arange(len(ids), dtype=np.int32))
+    return sought.replace_strict(ids, places, default=-1, return_dtype=pl.Int32).to_numpy()

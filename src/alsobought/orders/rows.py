@@ -25,7 +25,7 @@ def running_total(sizes: NDArray[Any]) -> Longs:
     """Return where each row starts, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     starts[1:] = sizes  # widening first is twice as fast as widening on the way
-    return np.cumsum(starts, out=starts)
+    return starts.cumsum(out=starts)
 
 
 def descending(counts: Codes) -> Codes:
@@ -75,11 +75,24 @@ class Rows:
 
     @cached_property
     def sizes(self) -> Codes:
-        return codes(np.diff(self.starts))
+        return codes(self.starts[1:] - self.starts[:-1])
 
     @staticmethod
     def from_sizes(sizes: NDArray[Any], items: NDArray[Any]) -> "Rows":
         return Rows(running_total(sizes), codes(items))
+
+    @staticmethod
+    def one(row: Codes) -> "Rows":
+        return Rows(np.array([0, len(row)]), row)
+
+    @staticmethod
+    def joined(tables: "list[Rows]") -> "Rows":
+        """Put the tables side by side: each row gets the items of that row in each."""
+        items = np.concatenate([table.items for table in tables])
+        if len(tables[0]) == 1:
+            return Rows.one(items)
+        owners = np.concatenate([table.owners() for table in tables])
+        return Rows.grouped(owners, len(tables[0]), items)
 
     @staticmethod
     def singles(items: NDArray[Any]) -> "Rows":
@@ -112,11 +125,11 @@ class Rows:
 
     def owners(self) -> Codes:
         """Return the row of each item."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
+        return np.arange(len(self), dtype=np.int32).repeat(self.sizes)
 
     def places(self) -> Longs:
         """Return each item's place in its row."""
-        return np.arange(len(self.items)) - np.repeat(self.starts[:-1], self.sizes)
+        return np.arange(len(self.items)) - self.starts[:-1].repeat(self.sizes)
 
     def sums(self, values: NDArray[Any]) -> Longs:
         """Add up, row by row, values that are given item by item."""
@@ -168,12 +181,38 @@ class Rows:
         """Return these rows, with their items mapped as in `united`."""
         return self.united(Rows.singles(rows), width, recode)
 
+    def at(self, rows: NDArray[Any]) -> "Rows":
+        """Return these rows as they are, at a cost that follows them alone. Row -1 is empty."""
+        if len(rows) == 1:
+            return Rows.one(self[rows[0]] if rows[0] >= 0 else NO_CODES)
+        first = self.starts[rows]
+        sizes = (self.starts[rows + 1] - first) * (rows >= 0)
+        starts = running_total(sizes)
+        return Rows(
+            starts, self.items[np.arange(starts[-1]) + np.repeat(first - starts[:-1], sizes)]
+        )
+
+    def first(self, n: int) -> "Rows":
+        """Return the first n items of each row."""
+        return Rows.one(self.items[:n]) if len(self) == 1 else self.where(self.places() < n)
+
+    def positions_in(self, other: "Rows") -> Codes:
+        """Return where each item is in `other.items`, within the same row, or -1."""
+        out = np.empty(len(self.items), np.int32)
+        grouping.locate(self.starts, self.items, other.starts, other.items, out)
+        return out
+
+    def within(self, other: "Rows") -> Flags:
+        """Mark the items that the same row of the other table has."""
+        return self.positions_in(other) >= 0
+
+    def distinct(self, width: int) -> "Rows":
+        """Return each row without its repeats."""
+        return self.take(np.arange(len(self)), width)
+
     def beside(self, other: "Rows", width: int) -> "Rows":
         """Return the union of each row with the same row of the other table."""
-        both = np.arange(2 * len(self)).reshape(2, -1).T.ravel()
-        return Rows.stacked([self, other]).united(
-            Rows(np.arange(len(self) + 1) * 2, codes(both)), width
-        )
+        return Rows.joined([self, other]).distinct(width)
 
     def as_lists(self, values: pl.Series) -> pl.Series:
         """Return a list column that has `values[item]` for each item."""

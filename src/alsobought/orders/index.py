@@ -1,0 +1,51 @@
+"""Find one typed id at a time, in microseconds. `ids.find` is the same for whole columns."""
+
+import re
+import unicodedata
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from alsobought.orders.ids import WHOLE_NUMBER
+
+
+class Index:
+    """A column of ids, or of names if `names`, as Python values."""
+
+    def __init__(self, column: pl.Series, *, names: bool = False) -> None:
+        self.values: list[Any] = column.to_list()
+        self._text, self._names = column.dtype == pl.String, names
+        if column.dtype == pl.Decimal:
+            self.values = list(map(int, self.values))
+
+    def key(self, value: Any) -> Any:
+        text = str(value).strip()
+        if not self._text:
+            return int(match[1]) if (match := re.match(WHOLE_NUMBER, text)) else None
+        if self._names or "@" in text:
+            return unicodedata.normalize("NFKC", text).casefold()
+        return unicodedata.normalize("NFC", text)
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        keys = map(self.key, self.values) if self._text else self.values
+        return dict(zip(keys, range(len(self.values)), strict=True))
+
+    @cached_property
+    def _shared(self) -> dict[Any, list[int]]:
+        shared: dict[Any, list[int]] = {}
+        if len(self._positions) < len(self.values):
+            for position, value in enumerate(self.values):
+                if self._positions[key := self.key(value)] != position:
+                    shared.setdefault(key, []).append(position)
+        return shared
+
+    def find(self, value: Any) -> list[int]:
+        """Return the positions of this value. Only a name can have several.
+
+        >>> Index(pl.Series([7, 17850])).find(" 17850.0")
+        [1]
+        """
+        key = self.key(value)
+        return [*self._shared.get(key, ()), self._positions[key]] if key in self._positions else []

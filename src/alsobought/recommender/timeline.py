@@ -1,0 +1,80 @@
+"""Put each customer's orders in the sequence in which they were placed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from alsobought.kernels.jit import Codes, Longs, Singles
+from alsobought.orders import Orders, Rows
+from alsobought.orders.rows import codes, count, running_total
+
+
+def in_sequence(orders: Orders) -> Orders:
+    """Return the orders by customer and then oldest first, with guests' orders at the end.
+
+    Time is the date, then the order's number, then its id. Each basket's products are sorted too,
+    so that no sum of floats depends on the sequence of the input lines.
+    """
+    keys = [pl.col(name) for name in ("date", "number") if name in orders.details.columns]
+    if orders.details["order"].dtype == pl.String:
+        keys.append(pl.col("order").str.len_bytes())  # "#999" comes before "#1000"
+    customer = pl.Series(orders.customer_of.astype(np.uint32))
+    sequence = orders.details.select(pl.arg_sort_by(customer, *keys, "order")).to_series()
+    rows = sequence.to_numpy()
+    baskets = orders.baskets.take(rows, orders.width)
+    lines = (baskets.owners().astype(np.int64) << 32) | baskets.items
+    lines.sort()
+    return replace(
+        orders,
+        baskets=Rows(baskets.starts, lines.astype(np.int32)),
+        customer_of=orders.customer_of[rows],
+        details=orders.details[sequence],
+    )
+
+
+def need_sequence(orders: Orders, job: str) -> None:
+    """Refuse a job that rests on the sequence of orders if their dates could not be read."""
+    if "date" in orders.summary.problems:
+        orders.detail("date", job)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """When the orders were placed. Customer `c` placed `visits[c]` up to `visits[c + 1]`.
+
+    `days` counts back from the shop's last day, and `ages` from 0 for the newest order to 1 for
+    the oldest. A shop with no dates has each customer's orders spread evenly over the same time.
+    """
+
+    visits: Longs
+    days: Singles
+    ages: Singles
+    dated: bool
+
+    @staticmethod
+    def of(orders: Orders) -> "Timeline":
+        placed = count(orders.customer_of, len(orders.customers))
+        visits = running_total(placed)
+        dates = orders.details.get_column("date", default=pl.Series(dtype=pl.Datetime))
+        if 2 * dates.count() > len(orders):
+            day = dates.dt.date().cast(pl.Int32).fill_null(strategy="min")
+            days = day.to_numpy().max() - day.to_numpy()
+            ages = 1 - day.rank("max").to_numpy() / len(orders)
+        else:
+            ages = np.full(len(orders), 0.5)
+            later = np.repeat(visits[1:], placed) - np.arange(visits[-1])
+            ages[: visits[-1]] = later / np.repeat(placed + 1, placed)
+            days = 120 * ages
+        dated = len(dates) > 0 and not dates.head(int(visits[-1])).has_nulls()
+        return Timeline(visits, days.astype(np.float32), ages.astype(np.float32), dated)
+
+    def placed(self, customers: Codes) -> Codes:
+        """Return how many orders each customer placed: none, for a customer of -1."""
+        return codes((self.visits[customers + 1] - self.visits[customers]) * (customers >= 0))
+
+    def orders_of(self, customers: Codes) -> Rows:
+        """Return each customer's orders."""
+        starts = running_total(placed := self.placed(customers))
+        shift = np.repeat(self.visits[customers] - starts[:-1], placed)
+        return Rows(starts, codes(np.arange(starts[-1]) + shift))
