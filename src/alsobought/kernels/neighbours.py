@@ -69,6 +69,15 @@ def sort_best(best: OutCodes, k: int) -> None:
 
 
 @kernel
+def merge_best(entries: Codes, k: int, best: OutCodes) -> None:
+    """Offer each heap its entries of (query, neighbour, shared, union). Costs log k an entry."""
+    for i in range(0, len(entries), 4):
+        other, shared, union = wide(entries[i + 1]), wide(entries[i + 2]), wide(entries[i + 3])
+        if _beats(other, shared, union, best, 3 * k * entries[i]):
+            _replace_worst(best, 3 * k * entries[i], k, other, shared, union)
+
+
+@kernel
 def walk_buyers(
     queries: Codes,
     starts: Longs,

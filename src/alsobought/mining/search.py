@@ -52,6 +52,9 @@ class Search:
     max_size: int = ANY_SIZE
     kind: str = "all"
     deadline: float | None = None
+    # For one share of a search that is spread over machines: only products from this rank on are
+    # grown, and each is judged closed or maximal among the more popular products alone.
+    first_rank: int | None = None
 
 
 def find_families(baskets: Baskets, search: Search) -> Families:
@@ -62,8 +65,9 @@ def find_families(baskets: Baskets, search: Search) -> Families:
     parts = [Families.plain(Rows.singles(products), counts)]
     if len(products) > 1 and (search.max_size > 1 or search.kind != "all"):
         ranked = _ranked(baskets, products)
-        occurrences = Rows.grouped(ranked, len(products))
-        found = _frequent_pairs(ranked, occurrences, int(baskets.rows.sizes.max()), search)
+        own = np.where(ranked < search.first_rank, -1, ranked) if search.first_rank else ranked
+        occurrences = Rows.grouped(own, len(products))
+        found = _frequent_pairs(ranked, occurrences, int(baskets.rows.sizes.max(initial=0)), search)
         if search.max_size > 2 or search.kind != "all":
             return _larger_sets(ranked, occurrences, found, products, counts, search)
         parts.append(
@@ -129,7 +133,7 @@ def _larger_sets(
     search: Search,
 ) -> Families:
     rarer, commoner = codes(found[:, 0]), codes(found[:, 1])
-    if search.kind != "all":
+    if search.kind != "all" and search.first_rank is None:
         rarer, commoner = np.append(commoner, rarer), np.append(rarer, commoner)
     companions = Rows.grouped(rarer, len(products), commoner)
     budget = np.array([search.limit])

@@ -60,6 +60,17 @@ def nearest(histories: Rows, width: int, queries: Codes, k: int) -> Neighbours:
         best[scan] = scan_tiles(histories, buyer_counts, queries[scan], k)
     if not scan.all():
         best[~scan] = walk_buyers(histories, width, queries[~scan], k, walking[~scan])
+    return _sorted(best, k)
+
+
+def best_of(entries: NDArray[Any], queries: int, k: int) -> Neighbours:
+    """Keep each query's k best among rows of (query, neighbour, shared, union)."""
+    best = _empty_heaps(queries, k)
+    kernels.merge_best(codes(entries).ravel(), k, best.ravel())
+    return _sorted(best, k)
+
+
+def _sorted(best: NDArray[np.int32], k: int) -> Neighbours:
     kernels.sort_best(best.ravel(), k)
     found = best[:, :, 1] > 0
     other, shared, union = (codes(best[:, :, field][found]) for field in range(3))

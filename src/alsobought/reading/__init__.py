@@ -52,9 +52,9 @@ def read_orders(data: Any, **options: Unpack[ReadOptions]) -> Orders:
                 )
         return selection.apply(data)
     with ExitStack() as stack:
-        tables = _tables(data, options, stack)
+        tables = tables_of(data, options, stack)
         products = options.get("products")
-        catalogues = [] if products is None else _tables(products, {"shape": "lines"}, stack)
+        catalogues = [] if products is None else tables_of(products, {"shape": "lines"}, stack)
         paths = _paths(data)
         source = (
             tables[0].name
@@ -64,7 +64,7 @@ def read_orders(data: Any, **options: Unpack[ReadOptions]) -> Orders:
             else f"{len(paths)} files"
         )
         orders = assemble(make_plan(source, tables, catalogues, options), options)
-    _report(orders)
+    report(orders)
     return selection.apply(orders)
 
 
@@ -73,7 +73,7 @@ def _paths(data: Any) -> list[Any]:
     return list(several) if all(isinstance(each, str | os.PathLike) for each in several) else []
 
 
-def _tables(data: Any, options: ReadOptions, stack: ExitStack) -> list[Table]:
+def tables_of(data: Any, options: ReadOptions, stack: ExitStack) -> list[Table]:
     data = list(data) if isinstance(data, Iterator) else data
     if not _paths(data):
         return [memory_table(data)]
@@ -87,7 +87,7 @@ def _tables(data: Any, options: ReadOptions, stack: ExitStack) -> list[Table]:
     return [each for each in tables if each.named_by_user or not is_result(each.header)] or tables
 
 
-def _report(orders: Orders) -> None:
+def report(orders: Orders) -> None:
     summary = orders.summary
     aside = ", ".join(f"{each.lines:,} ({each.reason})" for each in summary.set_aside)
     log.info(

@@ -29,14 +29,7 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         raise InputError(f"{plan.source} has no order lines. Expected at least one product.")
     order = run_orders(lines.columns, len(lines.sizes), first.key, headers, options)
     product, names = line_products(lines.columns, headers)
-    sieve = _Sieve(lines, headers, product)
-    sieve.drop_blank_products(padding=first.shape != "lines")
-    _refuse_blank_order_cells(lines, order, plan.source)
-    sieve.drop_runs("no order", order.codes < 0)
-    sieve.drop_runs("cancelled", cancelled_runs(lines.columns, order))
-    if quantity := lines.columns.get("quantity"):
-        sieve.drop("quantity of zero or less", quantity.where(as_numbers(quantity.values) <= 0))
-
+    sieve = sift(plan, lines, order, product)
     product = sieve.product
     id_of, names = product_ids(product, headers.get("product", headers.get("name", "")), names)
     if not len(id_of.values):
@@ -44,7 +37,7 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         raise InputError(
             f"{plan.source} has no line to use. Set aside: {reasons or 'only blanks'}."
         )
-    baskets, order = _baskets(lines.sizes, order, product.codes, id_of)
+    baskets, order = fill_baskets(lines.sizes, order, product.codes, id_of)
     details = Details(order, lines.columns, headers, options)
     customers, table = details.customers(), details.table()
     summary = Summary(
@@ -62,6 +55,18 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
     return Orders(
         baskets, products, customers.values.alias("customer"), customers.codes, table, summary
     )
+
+
+def sift(plan: Plan, lines: Lines, order: Coded, product: Coded) -> "_Sieve":
+    """Set aside the lines that are no purchase."""
+    sieve = _Sieve(lines, plan.headers(), product)
+    sieve.drop_blank_products(padding=plan.purchases[0].shape != "lines")
+    _refuse_blank_order_cells(lines, order, plan.source)
+    sieve.drop_runs("no order", order.codes < 0)
+    sieve.drop_runs("cancelled", cancelled_runs(lines.columns, order))
+    if quantity := lines.columns.get("quantity"):
+        sieve.drop("quantity of zero or less", quantity.where(as_numbers(quantity.values) <= 0))
+    return sieve
 
 
 class _Sieve:
@@ -124,7 +129,7 @@ def _refuse_blank_order_cells(lines: Lines, order: Coded, source: str) -> None:
         )
 
 
-def _baskets(sizes: Codes, order: Coded, items: Codes, id_of: Coded) -> tuple[Rows, Coded]:
+def fill_baskets(sizes: Codes, order: Coded, items: Codes, id_of: Coded) -> tuple[Rows, Coded]:
     """Return the baskets that hold a product, and each run's place among them."""
     width, height = len(id_of.values), len(order.values)
     if 2 * len(sizes) > len(items):  # scattered lines: sort them, not their runs

@@ -9,7 +9,7 @@ from alsobought.orders.columns import pick
 from alsobought.orders.ids import WHOLE_NUMBER, id_keys
 from alsobought.orders.rows import renumbering
 from alsobought.reading import vocabulary
-from alsobought.reading.coded import Coded, encode
+from alsobought.reading.coded import Coded, Weights, encode
 
 SPACES = " \t\r\n\0\u00a0\u2007\u202f\u200b\u3000\ufeff"
 _SCIENTIFIC = r"^[1-9][.,][0-9]+[eE]\+[0-9]{2}$"
@@ -27,9 +27,11 @@ def tidied(column: Coded) -> Coded:
     return column.mapped(as_text(column.values)) if column.values.dtype == pl.String else column
 
 
-def identified(column: Coded, header: str, *, names: bool = False) -> Coded:
+def identified(
+    column: Coded, header: str, *, names: bool = False, weights: Weights = None
+) -> Coded:
     """Turn a tidied column into ids: integers if all are whole numbers, else text as written."""
-    return column.through(id_of_each(column.values, column.counts(), header, names=names))
+    return column.through(id_of_each(column.values, column.counts(weights), header, names=names))
 
 
 def id_of_each(values: pl.Series, counts: Codes, header: str, *, names: bool) -> Coded:

@@ -20,6 +20,9 @@ from alsobought.orders.columns import pick
 from alsobought.orders.rows import codes, count, renumbering, running_total
 from alsobought.runtime.parallel import even_spans, run, weighted_spans
 
+# The number of lines that each row stands for, where that is not one.
+Weights = NDArray[Any] | None
+
 
 def lookup(table: NDArray[Any], keys: Codes, missing: object) -> NDArray[Any]:
     """Return `table[key]` for each key, and `missing` for -1."""
@@ -39,8 +42,10 @@ class Coded:
     codes: Codes
     values: pl.Series
 
-    def counts(self) -> Codes:
-        return count(self.codes, len(self.values))
+    def counts(self, weights: Weights = None) -> NDArray[Any]:
+        if weights is None:
+            return count(self.codes, len(self.values))
+        return np.bincount(self.codes + 1, weights, len(self.values) + 1)[1:]
 
     def column(self, rows: NDArray[Any] | slice = slice(None)) -> pl.Series:
         return pick(self.values, self.codes[rows])

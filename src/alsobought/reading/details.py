@@ -40,7 +40,7 @@ def run_orders(
                 )
             parts.append(column)
         else:
-            column = _without_guests(column) if role == "customer" else column
+            column = without_guests(column) if role == "customer" else column
             parts.append(
                 identified(
                     filled_down(column) if options.get("fill_down") else column, headers[role]
@@ -65,7 +65,7 @@ def filled_down(column: Coded) -> Coded:
     return Coded(column.codes[np.maximum.accumulate(rows)], column.values)
 
 
-def _without_guests(customers: Coded) -> Coded:
+def without_guests(customers: Coded) -> Coded:
     if customers.values.dtype != pl.String:
         return customers
     guests = customers.values.str.to_lowercase().is_in(vocabulary.NO_CUSTOMER)
@@ -105,7 +105,7 @@ class Details:
     def customers(self) -> Coded:
         if "customer" not in self.columns:
             return Coded(np.full(len(self.order.values), -1, np.int32), pl.Series(dtype=pl.Int64))
-        column = _without_guests(tidied(self.columns["customer"])).without(self.order.codes < 0)
+        column = without_guests(tidied(self.columns["customer"])).without(self.order.codes < 0)
         return self._one_each("customer", identified(column, self.headers["customer"]).sorted())
 
     def table(self) -> pl.DataFrame:
@@ -174,7 +174,7 @@ class Details:
         spanning = spanning[(gaps > timedelta(hours=12)).to_numpy()]
         if "customer" in self.columns and len(spanning):
             unnamed = count(
-                self.order.codes[_without_guests(tidied(self.columns["customer"])).codes < 0],
+                self.order.codes[without_guests(tidied(self.columns["customer"])).codes < 0],
                 len(first),
             )
             spanning = spanning[unnamed[spanning] > 0]

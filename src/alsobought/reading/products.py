@@ -8,7 +8,6 @@ import polars as pl
 from alsobought.errors import InputError, option
 from alsobought.orders.columns import pick
 from alsobought.orders.ids import WHOLE_NUMBER, folded, id_keys
-from alsobought.orders.rows import count
 from alsobought.reading import vocabulary
 from alsobought.reading.cells import (
     as_text,
@@ -18,14 +17,16 @@ from alsobought.reading.cells import (
     looks_like_codes,
     tidied,
 )
-from alsobought.reading.coded import Coded, encode, join, lookup, pairs
+from alsobought.reading.coded import Coded, Weights, encode, join, lookup, pairs
 from alsobought.reading.layout import PRODUCT_ROLES, Layout
 from alsobought.reading.vocabulary import plain
 
 _LEVELS = ("aisle", "department")
 
 
-def line_products(columns: dict[str, Coded], headers: dict[str, str]) -> tuple[Coded, bool | None]:
+def line_products(
+    columns: dict[str, Coded], headers: dict[str, str], weights: Weights = None
+) -> tuple[Coded, bool | None]:
     """Return each line's product, and whether those are names (None: the values must tell)."""
     if "name" in columns:
         columns["name"] = _with_variant(tidied(columns["name"]), columns.get("variant"))
@@ -33,7 +34,7 @@ def line_products(columns: dict[str, Coded], headers: dict[str, str]) -> tuple[C
     code = tidied(columns["product"]) if "product" in columns else None
     if code is not None and (name is None or code.codes.max(initial=-1) >= 0):
         header = headers.get("product", headers.get("list"))
-        product = code if name is None else _filled_from_names(code, name)
+        product = code if name is None else _filled_from_names(code, name, weights)
     else:
         assert name is not None
         header, product = headers["name"], name
@@ -62,12 +63,12 @@ def _with_variant(name: Coded, variant: Coded | None) -> Coded:
     )
 
 
-def _filled_from_names(code: Coded, name: Coded) -> Coded:
+def _filled_from_names(code: Coded, name: Coded, weights: Weights) -> Coded:
     """Give a line with no code the one code that its name has elsewhere, or else the name."""
     blank = (code.codes < 0) & (name.codes >= 0)
     if not blank.any():
         return code
-    name = identified(name, "", names=True)
+    name = identified(name, "", names=True, weights=weights)
     code = code.mapped(_join_key(code.values, names=False))
     lowest, highest = code.extremes(name.codes, len(name.values))
     known = pick(code.values, np.where(lowest == highest, lowest, -1))
@@ -90,9 +91,11 @@ def _refuse_disagreement(first: Coded, second: Coded, header: str, rival: str) -
             )
 
 
-def product_ids(product: Coded, header: str, names: bool | None) -> tuple[Coded, bool]:
+def product_ids(
+    product: Coded, header: str, names: bool | None, weights: Weights = None
+) -> tuple[Coded, bool]:
     """Return the sorted id of each distinct value, and whether the ids are names."""
-    values, counts = product.values, product.counts()
+    values, counts = product.values, product.counts(weights)
     if names is None:
         names = values.dtype == pl.String and not looks_like_codes(
             values.filter(pl.Series(counts > 0))
@@ -107,6 +110,7 @@ def catalogue(
     tables: Sequence[Layout],
     *,
     names: bool,
+    weights: Weights = None,
 ) -> pl.DataFrame:
     """Describe each product, from separate tables where they list it, and else from its lines."""
     facts = {"product": id_of.values}
@@ -119,7 +123,7 @@ def catalogue(
             coded, products, values = pairs(product, columns[role])
             # Spellings that are one after tidying pool their lines.
             pooled, products, values = pairs(products.through(id_of), tidied(values))
-            lines = np.bincount(pooled, count(coded, len(pooled)))
+            lines = np.bincount(pooled, Coded(coded, pl.Series(pooled)).counts(weights))
             facts[role] = commonest(products, as_text(values.column()), lines)
     # Tables of products come first, since they bring the ids that the other tables explain.
     for layout in sorted(tables, key=lambda each: not {"product", "name"} & each.roles.keys()):
