@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from alsobought.neighbours import collaborative_filtering, similar_customers
     from alsobought.orders import Orders
     from alsobought.reading import read_orders
-    from alsobought.recommender import Model, fit, load
+    from alsobought.recommender import Model, fit, load, recommend
     from alsobought.sample import sample_shop
     from alsobought.writing import write_table
 
@@ -47,6 +47,7 @@ __all__ = [
     "frequent_itemsets",
     "load",
     "read_orders",
+    "recommend",
     "sample_shop",
     "similar_customers",
     "write_table",
@@ -63,6 +64,7 @@ _HOMES = {
     "frequent_itemsets": "mining",
     "load": "recommender",
     "read_orders": "reading",
+    "recommend": "recommender",
     "sample_shop": "sample",
     "similar_customers": "neighbours",
     "write_table": "writing",

@@ -1,23 +1,14 @@
 """The commands, with their help."""
 
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import click
 
 import alsobought as ab
 from alsobought.cli import graph, options, web
 from alsobought.cli.demo import demo
-from alsobought.cli.options import Command, group, option
-
-
-class Commands(click.Group):
-    command_class = Command
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return super().get_command(ctx, cmd_name.replace("neighbors", "neighbours"))
+from alsobought.cli.options import Commands, group, option
 
 
 @click.group(
@@ -156,30 +147,98 @@ def neighbours(**given: Any) -> None:
     _analyse("similar_customers", given)
 
 
+_METHODS = "ranker, ease, neighbours, rules, favourites or top_sellers"
+
+
 @alsobought.command()
-@options.data
+@click.argument("data", nargs=-1, required=True, metavar="DATA...|MODEL")
 @options.who
 @group(
     "What to offer",
     option("-n", "N", "Products in each list. Default: 10."),
+    option("--kind", "KIND", "new (never bought), again (bought before) or any. Default: new."),
     option("--cart", "PRODUCT", "A product in the cart, by id or name. Repeatable.", multiple=True),
     option("--exclude", "PRODUCT", "Never offer this product. Repeatable.", multiple=True),
+    option("--only", "PRODUCT", "Offer nothing but these products. Repeatable.", multiple=True),
+    option(
+        "--only-file",
+        "FILE",
+        "The same, with a product on each line: what is in stock.",
+        type=click.File(encoding="utf-8-sig", errors="replace"),
+    ),
+    option("--max-per-aisle", "N", "Most products from one aisle in a list."),
+    option("--method", "METHOD", f"For DATA: {_METHODS}. Default: neighbours."),
     option("--min-neighbours", "N", "With fewer neighbours than this, use the fallback alone."),
 )
 @options.output
 @options.selection
 @options.reading
 @options.running
-def recommend(**given: Any) -> None:
+def recommend(only_file: IO[str] | None, **given: Any) -> None:
     """Choose products to offer a customer, a cart, or everyone.
 
     \b
     Examples:
       alsobought recommend orders.csv --customer 4789
       alsobought recommend orders.csv --cart Spaghetti --cart Garlic -n 5
-      alsobought recommend orders.csv -o offers.csv
+      alsobought recommend shop.model --customer 4789 --cart Milk --kind again
+      alsobought recommend shop.model --max-per-aisle 2 -o offers.csv
     """
-    _analyse("collaborative_filtering", given)
+    if only_file:
+        given["only"] = [*given["only"], *only_file.read().splitlines()]
+    _analyse("recommend", given)
+
+
+@alsobought.command()
+@options.data
+@group(
+    "The model",
+    option(
+        "-o --output", "MODEL", "Where to save it.", type=click.Path(path_type=Path), required=True
+    ),
+    option("--method", "METHOD", f"{_METHODS}. Default: ranker."),
+    option("-k", "N", "Neighbours who vote, for the neighbour method. Default: 10."),
+)
+@options.selection
+@options.reading
+@options.running
+def fit(**given: Any) -> None:
+    """Learn what to offer, and save it as a model.
+
+    \b
+    Examples:
+      alsobought fit orders.csv -o shop.model
+      alsobought fit orders.csv --since 2026-01-01 --method ease -o shop.model
+    """
+    from alsobought.cli.running import fit_and_save
+
+    fit_and_save(given)
+
+
+@alsobought.command()
+@options.data
+@group(
+    "What to measure",
+    option("--method methods", "METHOD", f"{_METHODS}. Repeatable. Default: all.", multiple=True),
+    option("--task tasks", "TASK", "new, next or cart. Repeatable. Default: all.", multiple=True),
+    option("-n", "N", "Products in each list. Default: 10."),
+    option("-k", "N", "Neighbours who vote. Repeat it for a row each. Default: 10.", multiple=True),
+    option("--split-at", "DATE", "Hold out all after this day. Default: each last order."),
+)
+@options.output
+@options.selection
+@options.reading
+@options.running
+def evaluate(**given: Any) -> None:
+    """Measure each method on held-out orders.
+
+    \b
+    Examples:
+      alsobought evaluate orders.csv
+      alsobought evaluate orders.csv --split-at 2026-05-31 -o quality.csv
+      alsobought evaluate orders.csv --method neighbours --task new -k 10 -k 30 -k 100
+    """
+    _analyse("evaluate", given)
 
 
 for command in (*graph.COMMANDS, *web.COMMANDS):

@@ -28,6 +28,16 @@ class Command(click.Command):
                 formatter.write_dl(records)
 
 
+class Commands(click.Group):
+    command_class = Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, cmd_name.replace("neighbors", "neighbours"))
+
+
 def option(
     names: str, metavar: str | None, text: str, **settings: Any
 ) -> Callable[[str], Decorator]:

@@ -36,27 +36,49 @@ def session(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def analyse(function: str, given: dict[str, Any]) -> None:
     """Call one of the library's analysis functions, and deliver its table."""
     with session(given) as chosen:
-        from alsobought.reading import ReadOptions
-        from alsobought.writing.atomic import check_destination
-
         data, path, form = chosen.pop("data"), chosen.pop("output", None), chosen.pop("form", None)
         if path:
             check_output_options(path, form)
-            if path.exists():  # only reading tells which files in a folder are input
-                reading = {
-                    name: chosen.pop(name)
-                    for name in list(chosen)
-                    if name in ReadOptions.__annotations__
-                }
-                piped = [Path("/dev/stdin")] * ("-" in data)
-                data = ab.read_orders(data, keep_columns=chosen.get("by"), **reading)
-                check_destination(path, [*data.summary.files, *piped])
+            data = _apart_from(path, data, chosen)
         table = getattr(ab, function)(data, **chosen)
         if path:
             ab.write_table(table, path)
             log.info("Wrote %s to %s.", counted(table.height, "row"), path)
     if not path:
         print_table(table, form, chosen)
+
+
+def fit_and_save(given: dict[str, Any]) -> None:
+    with session(given) as chosen:
+        data, path = chosen.pop("data"), chosen.pop("output")
+        data = _apart_from(path, data, chosen)
+        model = ab.fit(data, **chosen)
+        model.save(path)
+        size = path.stat().st_size / 1e6
+        log.info("Saved a model with the method %s to %s (%.1f MB).", model.method, path, size)
+
+
+def _apart_from(path: Path, data: tuple[str, ...], chosen: dict[str, Any]) -> Any:
+    """Refuse an output that is part of the input. Only reading tells which of a folder's files are.
+
+    Returns the orders if it had to read them, and then takes the reading options out of `chosen`.
+    """
+    from alsobought.reading import ReadOptions
+    from alsobought.writing.atomic import check_destination
+
+    check_destination(path, [Path("/dev/stdin" if each == "-" else each) for each in data])
+    if not path.exists():
+        return data
+    from alsobought.recommender.container import is_model
+
+    if is_model(data[0]):
+        return data
+    reading = {
+        name: chosen.pop(name) for name in list(chosen) if name in ReadOptions.__annotations__
+    }
+    orders = ab.read_orders(data, keep_columns=chosen.get("by"), **reading)
+    check_destination(path, orders.summary.files)
+    return orders
 
 
 def check_output_options(path: Path, form: str | None) -> None:

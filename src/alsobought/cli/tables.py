@@ -54,6 +54,8 @@ def grid(
 
 
 def result_grid(table: pl.DataFrame, options: dict[str, Any]) -> Table:
+    if table.columns[:2] == ["task", "method"]:
+        return _quality_grid(table)
     names = _narrow(table, options)
     rows = (
         [_cell(name, value) for name, value in zip(names, row, strict=True)]
@@ -64,6 +66,39 @@ def result_grid(table: pl.DataFrame, options: dict[str, Any]) -> Table:
         rows,
         [table[name].dtype.is_numeric() for name in names],
     )
+
+
+def _quality_grid(table: pl.DataFrame) -> Table:
+    rows, task = [], None
+    for row in table.iter_rows(named=True):
+        rows += [[""] * 9] * (task not in (None, row["task"]))
+        gain = f"{row['gain']:+.3f} ±{(row['gain_high'] - row['gain_low']) / 2:.3f}"
+        is_baseline = row["method"] == row["baseline"] and not row["gain"]
+        rows.append(
+            [
+                row["task"] * (row["task"] != task),
+                row["method"] + f" {row['k']}" * (row["k"] is not None),
+                f"{row['precision']:.3f}",
+                f"{row['recall']:.3f}",
+                f"±{(row['recall_high'] - row['recall_low']) / 2:.3f}",
+                f"{row['ndcg']:.3f}",
+                *(f"{row[name]:.0%}" for name in ("hit_rate", "coverage")),
+                "baseline" if is_baseline else gain,
+            ]
+        )
+        task = row["task"]
+    headings = [
+        "task",
+        "method",
+        "precision",
+        "recall",
+        "",
+        "ndcg",
+        "hits",
+        "coverage",
+        "recall gain",
+    ]
+    return grid(headings, rows, [False, False, *[True] * 7])
 
 
 def show_result(table: pl.DataFrame, options: dict[str, Any]) -> None:

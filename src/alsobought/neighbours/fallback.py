@@ -13,7 +13,7 @@ from alsobought.orders import Orders, Rows
 from alsobought.orders.rows import codes, count
 from alsobought.runtime.parallel import run, weighted_spans
 
-_TOP_SELLERS = 200  # further down, a reason gives the share alone
+TOP_SELLERS = 200  # further down, a reason gives the share alone
 
 
 def least_rule_count(orders: int) -> int:
@@ -142,5 +142,5 @@ def from_top_sellers(sales: Sales, barred: Rows, ranks: Codes, wanted: Codes) ->
     products = Rows(taken.starts, ranking.items[taken.items])
     counts = sales.counts[products.items]
     why = reasons(Why.TOP_SELLER, counts, sales.orders)
-    why[taken.items >= _TOP_SELLERS, 0] = Why.SELLS
+    why[taken.items >= TOP_SELLERS, 0] = Why.SELLS
     return Offers.of("top_sellers", products, counts / max(sales.orders, 1), why)

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from alsobought.errors import OptionError, check_whole, listed, option
+from alsobought.errors import OptionError, check_whole, option
 from alsobought.kernels.jit import Codes
 from alsobought.neighbours.fallback import Sales, filled, rule_finder
 from alsobought.neighbours.offers import from_neighbours

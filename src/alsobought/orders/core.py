@@ -1,5 +1,6 @@
 """A shop's order history, with dense integers inside and the user's ids at the edge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -40,6 +41,8 @@ class Summary:
     keyed_by_name: bool = False
     # Details that could not be read, by name. They stop only a job that needs them.
     problems: dict[str, str] = field(default_factory=dict)
+    # Reads the orders that Instacart's layout keeps apart for evaluation, if there are any.
+    read_train: "Callable[[], Orders] | None" = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import fields, replace
+from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 from alsobought.errors import OptionError, counted, option
@@ -51,21 +53,28 @@ def read_orders(data: Any, **options: Unpack[ReadOptions]) -> Orders:
                     f"These orders are already read. Give {option(name)} to read_orders."
                 )
         return selection.apply(data)
+    orders = _read(data, options)
+    report(orders)
+    return selection.apply(orders)
+
+
+def _read(data: Any, options: ReadOptions, *, train: bool = False) -> Orders:
     with ExitStack() as stack:
         tables = tables_of(data, options, stack)
         products = options.get("products")
         catalogues = [] if products is None else tables_of(products, {"shape": "lines"}, stack)
         paths = _paths(data)
-        source = (
-            tables[0].name
-            if not paths or paths == ["-"]
-            else str(paths[0])
-            if len(paths) == 1
-            else f"{len(paths)} files"
+        source = str(paths[0]) if len(paths) == 1 else f"{len(paths)} files"
+        if not paths or paths == ["-"]:
+            source = tables[0].name
+        plan = make_plan(source, tables, catalogues, options, train=train)
+        orders = assemble(plan, options)
+    if plan.has_train and not train:
+        again = partial(
+            _read, [Path(path).expanduser().absolute() for path in paths], options, train=True
         )
-        orders = assemble(make_plan(source, tables, catalogues, options), options)
-    report(orders)
-    return selection.apply(orders)
+        return replace(orders, summary=replace(orders.summary, read_train=again))
+    return orders
 
 
 def _paths(data: Any) -> list[Any]:

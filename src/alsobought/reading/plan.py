@@ -21,6 +21,7 @@ class Plan:
     catalogues: list[Layout]
     notes: tuple[str, ...]
     files: tuple[Path, ...]
+    has_train: bool = False
 
     def headers(self) -> dict[str, str]:
         """Return the header that fills each role. The first table to have the role names it."""
@@ -33,14 +34,24 @@ class Plan:
 
 
 def make_plan(
-    source: str, tables: Sequence[Table], catalogues: Sequence[Table], options: ReadOptions
+    source: str,
+    tables: Sequence[Table],
+    catalogues: Sequence[Table],
+    options: ReadOptions,
+    *,
+    train: bool = False,
 ) -> Plan:
     layouts = [lay_out(table, options) for table in tables]
     _check_named_columns(layouts, catalogues, options)
     purchases = [layout for layout in layouts if layout.shape]
     if not purchases:
         raise explain_unusable(max(layouts, key=lambda layout: len(layout.roles)))
-    purchases, unused, notes = _history(purchases)
+    prior, held_out = _prior_and_train(purchases)
+    purchases, unused = _matching(held_out if train else prior)
+    notes = [
+        f"The prior orders are the history; {_short(each)} is left for evaluation."
+        for each in held_out
+    ]
     plan = Plan(
         source, purchases, [], [], (), tuple(t.origin for t in [*tables, *catalogues] if t.origin)
     )
@@ -62,7 +73,7 @@ def make_plan(
     plan.catalogues.extend(_catalogue(table, options) for table in catalogues)
     if unused:
         notes.append(f"Not used, as they hold no order lines: {listed(map(_short, unused))}.")
-    return replace(plan, notes=(*_about(purchases[0]), *notes))
+    return replace(plan, notes=(*_about(purchases[0]), *notes), has_train=bool(held_out))
 
 
 def _short(layout: Layout) -> str:
@@ -87,16 +98,15 @@ def _check_named_columns(
             )
 
 
-def _history(purchases: list[Layout]) -> tuple[list[Layout], list[Layout], list[str]]:
-    """Return the tables that make up the history, those that are something else, and notes."""
-    notes = []
-    if any(re.search(r"_prior\b", _short(layout)) for layout in purchases):
-        train = [layout for layout in purchases if re.search(r"_train\b", _short(layout))]
-        purchases = [layout for layout in purchases if not any(layout is each for each in train)]
-        notes = [
-            f"The prior orders are the history; {_short(each)} is left for evaluation."
-            for each in train
-        ]
+def _prior_and_train(purchases: list[Layout]) -> tuple[list[Layout], list[Layout]]:
+    if not any(re.search(r"_prior\b", _short(layout)) for layout in purchases):
+        return purchases, []
+    train = [layout for layout in purchases if re.search(r"_train\b", _short(layout))]
+    return [layout for layout in purchases if not any(layout is each for each in train)], train
+
+
+def _matching(purchases: list[Layout]) -> tuple[list[Layout], list[Layout]]:
+    """Return the tables that make up the history, and those that are something else."""
     # Any text can pass for baskets, so beside real order lines it is taken for notes.
     keyed = any(layout.key for layout in purchases)
     unused = [
@@ -120,7 +130,7 @@ def _history(purchases: list[Layout]) -> tuple[list[Layout], list[Layout], list[
             raise InputError(
                 f"The files do not match: {kinds[0]}, but {kinds[1]}. Read them one at a time."
             )
-    return purchases, unused, notes
+    return purchases, unused
 
 
 def _key_words(layout: Layout) -> str:

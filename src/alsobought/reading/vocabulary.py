@@ -105,7 +105,12 @@ CANCELLED = (
     r"^(wc-)?(cancell?ed|void(ed)?|failed|trash|(checkout-)?draft|refund|return|storniert)\b"
 )
 
-_RESULTS = (["antecedents", "consequents"], ["products", "names"], ["customer", "rank"])
+_RESULTS = (
+    ["antecedents", "consequents"],
+    ["products", "names"],
+    ["customer", "rank"],
+    ["task", "method"],
+)
 
 
 def is_result(header: Sequence[str] | None) -> bool:

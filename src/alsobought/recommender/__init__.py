@@ -3,5 +3,6 @@
 from alsobought.recommender.container import is_model
 from alsobought.recommender.fitting import fit, load
 from alsobought.recommender.model import Answer, Model
+from alsobought.recommender.requests import as_model, recommend
 
-__all__ = ["Answer", "Model", "fit", "is_model", "load"]
+__all__ = ["Answer", "Model", "as_model", "fit", "is_model", "load", "recommend"]

@@ -1,5 +1,6 @@
 """EASE (Steck, 2019): a ridge regression of each product's buyers on those of all the others."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,8 +12,6 @@ from alsobought.orders import Rows
 from alsobought.orders.rows import count, descending
 from alsobought.recommender.links import Links
 from alsobought.runtime.parallel import even_spans, run
-
-import os
 
 # The fit is cubic in the number of products, so it covers those with most buyers.
 PRODUCTS = int(os.environ.get("EP", 4000))

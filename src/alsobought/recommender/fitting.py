@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 from typing import Any, Unpack
 
-from alsobought.errors import InputError, check_choice, check_whole, counted
+from alsobought.errors import InputError, check_choice, check_whole
 from alsobought.orders import Orders
 from alsobought.reading import ReadOptions, read_orders
 from alsobought.recommender import ranker, storage
 from alsobought.recommender.methods import COMMON_NEEDS, METHODS, Settings
 from alsobought.recommender.model import Model
+from alsobought.recommender.signals import NEIGHBOURS
 from alsobought.recommender.statistics import Statistics
 from alsobought.recommender.timeline import in_sequence, need_sequence
 from alsobought.runtime.entry import public
@@ -37,8 +38,13 @@ def fit(data: Any, *, method: str = "ranker", k: int = 10, **options: Unpack[Rea
     if method in ("neighbours", "favourites"):
         orders.need_customers(f"The method {method}")
     method = workable(method or "ranker", orders)
-    known = Statistics(in_sequence(orders), max(k, ranker.NEIGHBOURS * (method == "ranker")))
+    known = Statistics(in_sequence(orders), neighbours_needed(method, k))
     return fitted(known, method, k)
+
+
+def neighbours_needed(method: str, k: int) -> int:
+    """The ranker weighs many neighbours, and `ease` asks them for its reasons."""
+    return NEIGHBOURS if method in ("ranker", "ease") else k
 
 
 def workable(method: str, orders: Orders) -> str:
@@ -54,7 +60,7 @@ def workable(method: str, orders: Orders) -> str:
         "each customer's last few, and here it has %s.",
         simpler,
         f"{ranker.LEAST_LESSONS:,}",
-        counted(lessons, "such order"),
+        f"{lessons:,}",
     )
     return simpler
 

@@ -12,6 +12,7 @@ import polars as pl
 
 from alsobought.errors import InputError, OptionError, check_choice, check_whole, listed, option
 from alsobought.kernels.jit import Codes
+from alsobought.mining.measures import MEASURES, Counts
 from alsobought.neighbours.offers import SOURCES, Offers
 from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, phrases
 from alsobought.neighbours.search import check_rows
@@ -29,6 +30,7 @@ from alsobought.recommender.statistics import Statistics
 from alsobought.runtime.entry import public
 from alsobought.runtime.feedback import log
 
+_RULE = ("count", "confidence", "lift")
 _FIELDS = ("product", "name", "score", "source", "reason")
 
 
@@ -174,10 +176,12 @@ class Model:
         left = max(found.tolist(), key=lambda code: sales.counts[code])
         right = rules.consequents[left][:n]
         counts = rules.counts[rules.consequents.starts[left] :][: len(right)]
-        rated = rate(counts, sales.counts[left], sales.counts[right], sales.orders)
+        sides = (counts, sales.counts[[left]], sales.counts[right])
+        both, lefts, rights = (each.astype(np.float64) for each in sides)
+        rated = [MEASURES[name](Counts(both, lefts, rights, sales.orders)) for name in _RULE[1:]]
         return [
             {"product": self._products.values[code], "name": self._names.values[code]}
-            | dict(zip(("count", "confidence", "lift"), numbers, strict=True))
+            | dict(zip(_RULE, numbers, strict=True))
             for code, *numbers in zip(
                 *(each.tolist() for each in (right, counts, *rated)), strict=True
             )

@@ -13,13 +13,12 @@ from alsobought.orders.rows import codes, count
 from alsobought.recommender.forest import Forest, grow
 from alsobought.recommender.links import singles
 from alsobought.recommender.queries import Queries
-from alsobought.recommender.signals import Signals
+from alsobought.recommender.signals import NEIGHBOURS, Signals
 from alsobought.recommender.statistics import Statistics
 from alsobought.recommender.trials import Trial, last_orders
 from alsobought.runtime.feedback import report_progress
 from alsobought.runtime.parallel import even_spans, run, stream
 
-NEIGHBOURS = 100
 LEAST_LESSONS = 1000
 # It learns from each customer's last order, then the one before, and so on, until it has enough.
 _STEPS, _LESSONS, _CART_LESSONS, _ROWS = 8, 36_000, 16_000, 1_500_000

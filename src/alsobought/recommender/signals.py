@@ -34,6 +34,7 @@ NAMES = (
     *_HABITS,
 )
 _ROW = {name: row for row, name in enumerate(NAMES)}
+NEIGHBOURS = 100
 # How many new products each source puts forward.
 _FROM_TREND, _FROM_EACH, _FROM_CART = 100, 60, 40
 
@@ -91,7 +92,7 @@ class Signals:
 
     @cached_property
     def _neighbours(self) -> Links:
-        rows = self.asked.neighbours
+        rows = self.asked.neighbours.first(NEIGHBOURS)
         return Links(rows, singles(10 / (rows.places() + 20)))
 
     @cached_property

@@ -1,0 +1,5 @@
+"""Measure recommendations on held-out orders."""
+
+from alsobought.evaluation.comparison import evaluate
+
+__all__ = ["evaluate"]
