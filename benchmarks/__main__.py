@@ -10,7 +10,7 @@ import alsobought as ab
 from benchmarks import shop
 from benchmarks.harness import Bench, row
 
-GROUPS = ("startup", "reading", "pairs", "itemsets", "neighbours")
+GROUPS = ("startup", "reading", "pairs", "itemsets", "neighbours", "graph")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; default: all")

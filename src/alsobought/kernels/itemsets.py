@@ -109,11 +109,12 @@ def grow(
     """Return families of sets: heads of (count, fixed products, all products), and the products.
 
     A family stands for its fixed products with any choice of the others. Sets are charged to
-    `budget`, and the search ends early once that is negative. A product's `companions` list the
-    rarer ones first, and those only for closed and maximal sets.
+    `budget[0]`, and the closed sets on the way to maximal ones to `budget[1]`. The search ends
+    early once either is negative. A product's `companions` list the rarer ones first, and those
+    only for closed and maximal sets.
     """
     heads, found = np.empty(1024, np.int32), np.empty(1024, np.int32)
-    n_heads = n_found = owed = steps = 0
+    n_heads = n_found = owed = visited = steps = 0
     slots = np.zeros(len(counts), np.int32)
     path, perfect = np.empty(len(counts), np.int32), np.empty(len(counts), np.int32)
     bits = np.empty(1024, np.uint64)
@@ -164,9 +165,9 @@ def grow(
                 continue
             steps += 1
             if owed > 4096 or not steps & 63:
-                if spend(budget, owed) < 0:
+                if min(spend(budget, owed), spend(budget[1:], visited)) < 0:
                     return heads[:0], found[:0]
-                owed = 0
+                owed = visited = 0
             branch, cursor = cursor, cursor + 3
             path[depth], count, row = entries[branch], entries[branch + 1], entries[branch + 2]
             if top + (last - first) * words > len(bits):
@@ -199,6 +200,7 @@ def grow(
             if covered:
                 continue
             _sort_by_count(entries, candidates, child)
+            visited += kind == MAXIMAL
 
             wanted = kind != MAXIMAL or child == last
             if kind == MAXIMAL and candidates < child:

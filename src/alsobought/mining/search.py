@@ -19,6 +19,8 @@ KINDS = {"all": itemsets.ALL, "closed": itemsets.CLOSED, "maximal": itemsets.MAX
 ANY_SIZE = 1 << 30
 # Pairs that are only a step toward other results may exceed the limit on results, up to this.
 _STEPPING_PAIRS = 40_000_000
+_PASSING_SETS = 10_000_000
+_LONG_BASKET = 150
 
 
 class TooMany(Exception):
@@ -61,6 +63,7 @@ def find_families(baskets: Baskets, search: Search) -> Families:
     """Return every itemset that the search asks for, or raise `TooMany`."""
     frequent = np.flatnonzero(baskets.counts >= search.min_count)
     products = codes(frequent[descending(baskets.counts[frequent])])
+    _refuse_early(baskets, products, search)
     counts = baskets.counts[products]
     parts = [Families.plain(Rows.singles(products), counts)]
     if len(products) > 1 and (search.max_size > 1 or search.kind != "all"):
@@ -78,6 +81,23 @@ def find_families(baskets: Baskets, search: Search) -> Families:
     if sum(part.set_count(search.min_size, search.max_size) for part in parts) > search.limit:
         raise TooMany(search.limit)
     return Families.stacked(parts)
+
+
+def _refuse_early(baskets: Baskets, products: Codes, search: Search) -> None:
+    """Count closed or maximal sets among the top products alone, if baskets are long.
+
+    Each set that is checked costs a look at every companion, so a runaway search among thousands
+    of them takes minutes to reach the limit. Fewer products never have more of these sets.
+    """
+    if search.kind == "all" or search.max_size < ANY_SIZE or search.first_rank is not None:
+        return
+    few = len(products) // 3
+    if few >= 40 and np.count_nonzero(baskets.rows.sizes >= _LONG_BASKET) >= min(
+        search.min_count, 20
+    ):
+        allowed = np.zeros(baskets.width, bool)
+        allowed[products[:few]] = True
+        find_families(Baskets(baskets.rows, allowed), search)
 
 
 def _ranked(baskets: Baskets, products: Codes) -> Ranks:
@@ -136,7 +156,8 @@ def _larger_sets(
     if search.kind != "all" and search.first_rank is None:
         rarer, commoner = np.append(commoner, rarer), np.append(rarer, commoner)
     companions = Rows.grouped(rarer, len(products), commoner)
-    budget = np.array([search.limit])
+    passing = 2 * max(search.limit, _PASSING_SETS)
+    budget = np.array([search.limit, passing])
     tables = (
         ranked,
         occurrences.starts,
@@ -151,6 +172,8 @@ def _larger_sets(
         heads, members = itemsets.grow(*tables, lo, hi, *settings)
         if budget[0] < 0:
             raise TooMany(search.limit)
+        if budget[1] < 0:
+            raise TooMany(passing, "closed itemsets on the way to the maximal ones")
         heads = heads.reshape(-1, 3)
         return Families(
             Rows.from_sizes(heads[:, 2], products.take(members)),

@@ -1,6 +1,5 @@
 """EASE (Steck, 2019): a ridge regression of each product's buyers on those of all the others."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +13,8 @@ from alsobought.recommender.links import Links
 from alsobought.runtime.parallel import even_spans, run
 
 # The fit is cubic in the number of products, so it covers those with most buyers.
-PRODUCTS = int(os.environ.get("EP", 4000))
-_RIDGE = float(os.environ.get("ER", 300))
+PRODUCTS = 3000
+_RIDGE = 300
 _STEPS = 32_000
 
 

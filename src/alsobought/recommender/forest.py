@@ -12,14 +12,14 @@ from alsobought.kernels.forest import LEAVES, predict
 from alsobought.kernels.jit import Codes, Flags, Longs, OutSingles, Singles
 from alsobought.orders.rows import NO_CODES, codes, running_total
 
-_TREES = 160
+_TREES = 220
 _SETTINGS = {
     "objective": "binary",
-    "num_leaves": 16,
-    "learning_rate": 0.06,
-    "min_data_in_leaf": 100,
+    "num_leaves": 24,
+    "learning_rate": 0.045,
+    "min_data_in_leaf": 200,
     "lambda_l2": 50,
-    "feature_fraction": 0.4,
+    "feature_fraction": 0.25,
     "max_bin": 63,
     "use_missing": False,
     "force_col_wise": True,

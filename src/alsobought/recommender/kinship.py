@@ -7,6 +7,7 @@ from alsobought.kernels.jit import Singles
 from alsobought.orders import Orders, Rows
 from alsobought.orders.rows import codes, count
 from alsobought.recommender.links import Links, singles
+from alsobought.recommender.timeline import followed
 
 _DEPTH = 64
 # A row costs its length squared, and one this long says little about any pair in it.
@@ -52,8 +53,7 @@ def by_buyers(orders: Orders) -> Links:
 
 def by_sequence(orders: Orders) -> Links:
     """Link products to those in the same customer's next order."""
-    who = orders.customer_of
-    before = np.flatnonzero((who[:-1] == who[1:]) & (who[1:] >= 0))
+    before = followed(orders)
     first, then = (orders.baskets.take(rows, orders.width) for rows in (before, before + 1))
     weights = singles((first.sizes.astype(np.float64) * then.sizes) ** -0.25)
     return _similar(first, then, weights, orders.width, 10)

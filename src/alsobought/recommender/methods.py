@@ -42,7 +42,14 @@ def _favourites(asked: Queries, n: int, _: Settings) -> Offers:
     placed = asked.known.timeline.orders_of(asked.customers)
     products, times = tally(placed, asked.known.orders.baskets, asked.barred, asked.ranks, n)
     why = habit_reasons(asked, products.positions_in(asked.own))
-    return Offers.of("favourites", products, times / placed.sizes.repeat(products.sizes), why)
+    offers = Offers.of("favourites", products, times / placed.sizes.repeat(products.sizes), why)
+    # The classic baseline goes on with top sellers. A cart is better served by the fallback.
+    short = np.flatnonzero((products.sizes < n) & (asked.carts.sizes == 0))
+    if asked.kind == "again" or not len(short):
+        return offers
+    taken = Rows.joined([asked.barred, products]).at(short)
+    more = from_top_sellers(asked.known.sales, taken, asked.ranks, n - products.sizes[short])
+    return offers.followed_by(more, short)
 
 
 def _rules(asked: Queries, n: int, _: Settings) -> Offers:

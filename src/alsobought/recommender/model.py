@@ -221,8 +221,8 @@ class Model:
         check_rows(len(customers), min(n, len(ranks)), "n")
         if max_per_aisle and not self.known.aisles.any():
             raise InputError(
-                f"{option('max_per_aisle')} needs each product's aisle, and these orders have none. "
-                f"Give a catalogue with {option('products')} when you fit."
+                f"{option('max_per_aisle')} needs each product's aisle, and these orders have "
+                f"none. Give a catalogue with {option('products')} when you fit."
             )
         if only is not None:
             stocked = singles(np.zeros(len(ranks)))

@@ -21,10 +21,10 @@ from alsobought.runtime.parallel import even_spans, run, stream
 
 LEAST_LESSONS = 1000
 # It learns from each customer's last order, then the one before, and so on, until it has enough.
-_STEPS, _LESSONS, _CART_LESSONS, _ROWS = 8, 36_000, 16_000, 1_500_000
+_STEPS, _LESSONS, _CART_LESSONS, _ROWS = 6, 30_000, 16_000, 1_000_000
 # Most candidates are not bought, and a sample of those teaches as much as all of them.
-_KEPT_NEW, _KEPT_AGAIN = 0.1, 0.4
-_AS_GUESTS = 0.25
+_KEPT_NEW, _KEPT_AGAIN = 0.1, 0.5
+_AS_GUESTS = 0.2
 
 
 @dataclass(frozen=True)
@@ -151,7 +151,7 @@ def _worth(parts: list[_Examples]) -> float:
 def _learn(parts: list[_Examples], odds_factor: float, stop: Event) -> Forest:
     """A purchase in a small order weighs more, as it does for recall: each customer counts once."""
     bought = np.concatenate([each.bought for each in parts])
-    weights = np.concatenate([each.share for each in parts])
+    weights = np.concatenate([each.share for each in parts]) ** 0.75
     weights = np.where(bought, weights / (weights[bought].mean() if bought.any() else 1), 1)
     rows = np.concatenate([each.rows for each in parts])
     return grow(rows, bought, singles(weights), float(np.log(odds_factor)), stop)

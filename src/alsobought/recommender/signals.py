@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alsobought.kernels import habits as habit
 from alsobought.kernels.jit import Flags, OutSingles, Singles
@@ -15,14 +16,16 @@ from alsobought.recommender.links import Links, best_of, singles
 from alsobought.recommender.queries import Queries
 
 _SPREAD = (
-    *("votes", "tastes", "history_buyers", "history_orders", "history_names", "sequence"),
-    *("cart_rules", "cart_orders", "cart_buyers", "cart_names", "ease", "cart_ease"),
+    *("votes", "tastes", "history_buyers", "history_orders", "history_names", "sequence", "ease"),
+    *("cart_rules", "cart_orders", "cart_buyers", "cart_names", "cart_hop", "cart_ease"),
+    *("best_cart_rule", "best_cart_order"),
 )
 _SHELVES = ("aisle", "department", "cart_aisle")
 _CUSTOMER = ("orders", "history", "basket", "last_basket", "novelty", "absence", "gap", "cart")
 _HABITS = (
-    *("times", "slow", "fast", "portion", "first", "last", "first_day", "last_day", "days"),
-    *("lately", "rate", "recent_rate", "rate_since_first", "due", "due_by_days", "aisle_part"),
+    *habit.COLUMNS,
+    *("rate", "slow_rate", "medium_rate", "fast_rate", "portion_rate", "rate_since_first"),
+    *("due", "due_by_days", "aisle_part", "place", "expected"),
 )
 NAMES = (
     *_SPREAD,
@@ -37,6 +40,7 @@ _ROW = {name: row for row, name in enumerate(NAMES)}
 NEIGHBOURS = 100
 # How many new products each source puts forward.
 _FROM_TREND, _FROM_EACH, _FROM_CART = 100, 60, 40
+_HOP = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,7 @@ class Signals:
     @cached_property
     def candidates(self) -> Rows:
         asked = self.asked
-        proposed = self._proposals(np.ones(len(asked.ranks), np.float32))
+        proposed = self._proposals(asked.known.everything)
         if asked.stocked is not None:
             proposed += self._proposals(asked.stocked)
         return Rows.joined([asked.own, *proposed]).distinct(len(asked.ranks))
@@ -78,13 +82,14 @@ class Signals:
     @cached_property
     def _history(self) -> Links:
         """The history as seeds: what was bought often and lately weighs most."""
-        return Links(self.asked.own, np.sqrt(self.asked.habits[:, habit.SLOW] / self._slow_sums))
+        return Links(self.asked.own, np.sqrt(self._rates))
 
     @cached_property
-    def _slow_sums(self) -> Singles:
-        """For each product in each history, its decayed count had it been in every order."""
+    def _rates(self) -> Singles:
+        """The share of the customer's orders that hold each product. Recent orders weigh most."""
         placed = self.asked.known.timeline.placed(self.asked.customers)
-        return singles(10 * (1 - 0.9**placed))[self.asked.own.owners()]
+        in_all = _had_it_been_in_all(habit.SLOW, placed).repeat(self.asked.own.sizes)
+        return self.asked.habits[:, habit.SLOW] / in_all
 
     @cached_property
     def _cart(self) -> Links:
@@ -127,12 +132,20 @@ class Signals:
             "history_orders": (known.by_orders, self._history),
             "history_names": (known.by_name, self._history),
             "sequence": (known.by_sequence, lately.where(lately.weights > 0.1)),
-            "cart_rules": (known.confidences, self._cart),
-            "cart_orders": (known.by_orders, self._cart),
-            "cart_buyers": (known.by_buyers, self._cart),
-            "cart_names": (known.by_name, self._cart),
         }
         scratch = np.zeros(len(asked.ranks), np.float32)
+        if len(asked.carts.items):
+            near_cart = known.by_orders.best(self._cart, asked.carts, known.everything, _HOP)
+            routes |= {
+                "cart_rules": (known.confidences, self._cart),
+                "cart_orders": (known.by_orders, self._cart),
+                "cart_buyers": (known.by_buyers, self._cart),
+                "cart_names": (known.by_name, self._cart),
+                "cart_hop": (known.by_orders, near_cart),
+            }
+            for name, table in (("rule", known.confidences), ("order", known.by_orders)):
+                best = table.strongest(asked.carts, candidates, len(scratch))
+                out[_ROW[f"best_cart_{name}"], best >= 0] = table.weights[best[best >= 0]]
         for name, (table, seeds) in routes.items():
             table.sums(seeds, candidates, scratch, out[_ROW[name]])
         slots, side = known.ease.slots[candidates.items], len(known.ease.products)
@@ -152,16 +165,18 @@ class Signals:
         last_visits = known.timeline.visits[asked.customers + 1] - 1
         period = popularity.periods(known.timeline.ages[last_visits] * (asked.customers >= 0))
         out[_ROW["since_last_visit"]] = known.popularity.since[candidates.items, period[owners]]
-        rates = Links(asked.own, asked.habits[:, habit.SLOW] / self._slow_sums)
+        rates = Links(asked.own, self._rates)
         for name, shelves, seeds in (
             ("aisle", known.aisles, rates),
             ("department", known.departments, rates),
             ("cart_aisle", known.aisles, self._cart),
         ):
-            if size := known.shelf_count:
-                held = seeds.rows.owners() * size + shelves[seeds.rows.items]
-                weights = np.bincount(held, seeds.weights, len(asked) * size)
-                out[_ROW[name]] = weights[owners * size + shelves[candidates.items]]
+            if known.shelf_count:
+                on_shelves = Rows(candidates.starts, shelves[candidates.items])
+                table = Links(Rows(known.one_each, shelves))
+                table.sums(
+                    seeds, on_shelves, np.zeros(known.shelf_count, np.float32), out[_ROW[name]]
+                )
 
     def _customers(self, out: OutSingles) -> None:
         asked, timeline = self.asked, self.asked.known.timeline
@@ -188,16 +203,30 @@ class Signals:
         out[_ROW[_CUSTOMER[0]] : _ROW[_HABITS[0]]] = np.repeat(rows, self.candidates.sizes, axis=1)
 
     def _habits(self, out: OutSingles) -> None:
-        raw, own = self.asked.habits.T, np.flatnonzero(self.bought)
+        own, lines = self.asked.own, self.bought.nonzero()[0]
+        raw, placed = self.asked.habits.T, out[_ROW["orders"], lines]
         times, first, last = raw[habit.TIMES], raw[habit.FIRST], raw[habit.LAST]
-        recent_rate = raw[habit.SLOW] / self._slow_sums
+        medium, medium_sums = raw[habit.MEDIUM], _had_it_been_in_all(habit.MEDIUM, placed)
         usual_days = (raw[habit.FIRST_DAY] - raw[habit.LAST_DAY] + 1) / raw[habit.DAYS]
+        place = np.empty(len(lines), np.float32)
+        place[np.lexsort((-medium, own.owners()))] = own.places()
         derived = [
-            times / out[_ROW["orders"], own],
-            recent_rate,
+            times / placed,
+            self._rates,
+            medium / medium_sums,
+            raw[habit.FAST] / _had_it_been_in_all(habit.FAST, placed),
+            raw[habit.PORTION] / _had_it_been_in_all(habit.SLOW, placed),
             (times - 0.7) / (first + 2),
             (last + 1) * (times - 1) / (first - last + 1),
             raw[habit.LAST_DAY] / usual_days * (raw[habit.DAYS] > 1),
-            recent_rate / (out[_ROW["aisle"], own] + 1e-9),
+            self._rates / (out[_ROW["aisle"], lines] + 1e-9),
+            place,
+            (medium + 2 * out[_ROW["stays"], lines]) / (medium_sums + 2),
         ]
-        out[_ROW[_HABITS[0]] :, own] = np.concatenate([raw, derived])
+        out[_ROW[_HABITS[0]] :, lines] = np.concatenate([raw, derived])
+
+
+def _had_it_been_in_all(column: int, placed: NDArray[Any]) -> Singles:
+    """Return the decayed count of a product that is in each of so many orders."""
+    decay = habit.DECAYS[column - habit.SLOW]
+    return singles((1 - decay ** placed.astype(np.float64)) / (1 - decay))

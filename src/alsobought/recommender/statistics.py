@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from alsobought.kernels import habits as habit
-from alsobought.kernels.jit import Codes, Singles
+from alsobought.kernels.jit import Codes, Longs, Singles
 from alsobought.neighbours.fallback import PairRules, Sales
 from alsobought.neighbours.search import nearest
 from alsobought.orders import Orders, Rows
@@ -109,7 +109,7 @@ class Statistics:
 
     @cached_property
     def popularity(self) -> Popularity:
-        return Popularity.of(self.orders, self.timeline)
+        return Popularity.of(self.orders, self.timeline, self.aisles)
 
     @cached_property
     def aisles(self) -> Codes:
@@ -128,6 +128,16 @@ class Statistics:
     @cached_property
     def aisle_products(self) -> Rows:
         return Rows.grouped(self.aisles, int(self.aisles.max()) + 1)
+
+    @cached_property
+    def everything(self) -> Singles:
+        """A scale that lets every product through."""
+        return np.ones(self.orders.width, np.float32)
+
+    @cached_property
+    def one_each(self) -> Longs:
+        """The starts of a table that has one item for each product."""
+        return np.arange(self.orders.width + 1)
 
     def _shelves(self, level: str) -> Codes:
         """Number a level of the hierarchy from 1. A product that has no place in it is 0."""

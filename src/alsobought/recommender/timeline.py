@@ -33,6 +33,12 @@ def in_sequence(orders: Orders) -> Orders:
     )
 
 
+def followed(orders: Orders) -> Longs:
+    """Return the orders after which the same customer placed the next one."""
+    who = orders.customer_of
+    return np.flatnonzero((who[:-1] == who[1:]) & (who[1:] >= 0))
+
+
 def need_sequence(orders: Orders, job: str) -> None:
     """Refuse a job that rests on the sequence of orders if their dates could not be read."""
     if "date" in orders.summary.problems:
