@@ -1,5 +1,7 @@
 """The tour that `demo` gives."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -9,6 +11,13 @@ import alsobought as ab
 from alsobought.cli.printable import printable
 from alsobought.cli.tables import console, result_grid
 from alsobought.runtime.feedback import log
+
+_CYPHER = """\
+MATCH (:Product {product_name: $name})<-[:CONTAINS]-(o:`Order`),
+      (o)-[:CONTAINS]->(p:Product)-[:IN_AISLE]->(a:Aisle)
+WHERE p.product_name <> $name
+RETURN a.aisle_name AS aisle, count(DISTINCT o) AS orders
+ORDER BY orders DESC, aisle LIMIT 5"""
 
 
 def tour(selection: dict[str, Any]) -> None:
@@ -67,5 +76,30 @@ def tour(selection: dict[str, Any]) -> None:
         ab.collaborative_filtering(orders, cart="Spaghetti", n=5),
         "With no history to go on, rules on the cart fill the list.",
     )
+    try:
+        aisles = _ask_the_graph(orders)
+    except ab.MissingExtraError:
+        terminal.print("\n5. Your own questions, in Cypher", style="bold")
+        terminal.print(
+            'With pip install ".[graph]", the tour ends with a query on the orders as a graph in '
+            'one file. The extra ".[neo4j]" loads the same graph into a Neo4j server.'
+        )
+    else:
+        stop(
+            "5. Your own questions, in Cypher",
+            "graph load orders.csv --to shop.graph\n"
+            f"$ alsobought graph query shop.graph --param name=Spaghetti '\n{_CYPHER}'",
+            aisles,
+            "These are the aisles that orders with Spaghetti also visit. The graph is one file, "
+            "and needs no server.",
+        )
     terminal.print("\nNow try your own orders", style="bold")
     terminal.print("$ alsobought inspect your-export.csv", style="cyan")
+
+
+def _ask_the_graph(orders: "ab.Orders") -> pl.DataFrame:
+    from alsobought import graph
+
+    with tempfile.TemporaryDirectory() as folder:
+        graph.load(orders, to=Path(folder, "shop.graph"))
+        return graph.query(Path(folder, "shop.graph"), _CYPHER, {"name": "Spaghetti"})
