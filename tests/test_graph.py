@@ -328,8 +328,27 @@ def test_a_server_grows_with_the_orders_and_loses_nothing_unasked(server, filed)
         with pytest.raises(ab.OutputError, match="replace=True"):
             server.load(other)
     assert server.contents() == before
-    server.load(SHOP, similar=True)
-    assert server.contents() == filed(SHOP, similar=True)
+    more = pl.concat(
+        [
+            SHOP,
+            SHOP.head(4).with_columns(pl.col("order_id") + 10),
+            lines([(2, [11])]).with_columns(order_id=pl.lit(20, pl.Int64)),
+        ]
+    )
+    server.load(more, similar=True)
+    assert server.contents() == filed(more, similar=True)
+
+
+def test_replace_mends_a_relationship_that_was_made_twice(server, filed):
+    server.load(SHOP)
+    twice = (
+        "MATCH (u:User {user_id: 3})-[:BOUGHT]->(p) CREATE (u)-[:BOUGHT {alsobought: true}]->(p)"
+    )
+    server.query(twice, write=True)
+    with pytest.raises(ab.OutputError, match="3 to 13"):
+        server.load(SHOP)
+    server.load(SHOP, replace=True)
+    assert server.contents() == filed(SHOP)
 
 
 def test_replace_removes_what_was_loaded(server, filed):
@@ -353,14 +372,14 @@ def test_the_users_own_data_survives(server, filed):
     server.load(SHOP)
     with server.connect() as opened:
         assert_frame_equal(graph.neighbours(opened), ab.similar_customers(SHOP))
-    other = lines([("ann", "ab")]).with_columns(order_id=7)
+    other = lines([(8, [20, 21])]).with_columns(order_id=7)
     server.load(other, replace=True)
     assert server.contents() == sorted(own + filed(other))
 
-    server.query("MATCH (p:Product {product_id: 'a'}) CREATE (:Ad)-[:SHOWS]->(p)", write=True)
+    server.query("MATCH (p:Product {product_id: 20}) CREATE (:Ad)-[:SHOWS]->(p)", write=True)
     for replace in (True, False):
         server.load([[5]], replace=replace)
-    assert server.query("MATCH (:Ad)-[:SHOWS]->(p) RETURN p.product_name").item() == "a"
+    assert server.query("MATCH (:Ad)-[:SHOWS]->(p) RETURN p.product_name").item() == "20"
 
 
 def test_keys_are_unique(place):
@@ -432,7 +451,7 @@ def test_a_bad_query_gets_one_line(place, cypher, cause):
     assert "\n" not in str(caught.value)
 
 
-def test_a_bad_target_is_refused(file, tmp_path):
+def test_a_bad_target_is_refused(cli, file, tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = "{}:{}".format(*closed.getsockname())
@@ -440,7 +459,6 @@ def test_a_bad_target_is_refused(file, tmp_path):
             (tmp_path / "missing", "no graph file"),
             (file("order,item\n"), "not a Ladybug database"),
             (f"bolt://{address}", "Cannot reach"),
-            (f"neo4j://{address}", "Cannot reach"),
             (f"http://{address}", "starts with http://"),
             (f"bolt://me:secret@{address}", "NEO4J_PASSWORD"),
             (f"bolt://{address}/shop", "no path"),
@@ -449,6 +467,8 @@ def test_a_bad_target_is_refused(file, tmp_path):
             with pytest.raises(ab.AlsoboughtError, match=cause) as caught:
                 graph.query(target, "RETURN 1", write=True)
             assert "secret" not in str(caught.value)
+        said = cli("graph", "query", f"neo4j://{address}", "RETURN 1", status=2).stderr
+        assert said.startswith("Error: Cannot reach") and said.count("\n") == 1
     with pytest.raises(ab.OptionError, match="for a server"):
         graph.load(SHOP, tmp_path / "shop.graph", database="shop")
     assert not (tmp_path / "missing").exists()

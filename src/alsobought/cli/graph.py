@@ -170,7 +170,7 @@ def recommend(**given: Any) -> None:
 @options.reading
 @options.running
 def export(**given: Any) -> None:
-    """Write files for neo4j-admin, and print the command that imports them.
+    """Write files for neo4j-admin, and print its command.
 
     \b
     Examples:

@@ -27,6 +27,7 @@ _COMPANIONS = (".wal", ".wal.checkpoint", ".shadow", ".tmp")
 _TYPES = {pl.Int64: "INT64", pl.Float64: "DOUBLE", pl.String: "STRING", pl.Datetime: "TIMESTAMP"}
 # Left alone, a load would fill most of the machine's memory before it gave any back.
 _LEAST_MEMORY, _MEMORY_PER_ROW = 1 << 30, 100
+_SMALL_FILE = 1 << 25
 _LABEL = "Loading the graph"
 
 
@@ -101,15 +102,20 @@ class Embedded(Connection):
         self._database.close()
 
 
-def open_file(path: Path, *, write: bool) -> Embedded:
-    """Open a graph that exists. Ladybug itself would make a new one."""
+def open_file(path: Path, *, write: bool, light: bool) -> Embedded:
+    """Open a graph that exists. Ladybug itself would make a new one.
+
+    Opening takes time in proportion to the memory allowed, so `light` work on a small file asks
+    for less than the default, which is most of the machine's.
+    """
     advice = "Make one with: alsobought graph load DATA --to FILE"
     if not path.is_file():
         raise InputError(f"There is no graph file {path}. {advice}")
     with _contents(path) as contents:
         if contents[: len(_MAGIC)] != _MAGIC:
             raise InputError(f"{path} is not a Ladybug database. {advice}")
-    return Embedded(path, write=write)
+    small = light and path.stat().st_size < _SMALL_FILE
+    return Embedded(path, write=write, memory=_LEAST_MEMORY * small)
 
 
 def check_replaceable(path: Path) -> None:
@@ -134,11 +140,11 @@ def write_file(tables: list[Table], path: Path) -> None:
         try:
             with Embedded(Path(draft.name), write=True, memory=memory) as graph:
                 for table in tables:
+                    report_progress(f"{_LABEL}: {table.name}", done / total)
                     staged = Path(folder, "rows.parquet")
                     # Ladybug takes Polars' moments for integers, but parses them from text.
                     rows = table.rows.cast({pl.Datetime: pl.String})
                     rows.write_parquet(staged, compression="snappy", statistics=False)
-                    report_progress(f"{_LABEL}: {table.name}", done / total)
                     for statement in _statements(table, staged):
                         graph.run(statement, {}, write=True)
                     done += table.rows.height

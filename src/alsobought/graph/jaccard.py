@@ -10,7 +10,7 @@ from alsobought.errors import InputError, UnknownCustomerError, check_whole, lis
 from alsobought.graph import cypher
 from alsobought.graph.connection import Connection
 from alsobought.graph.targets import Target, opened
-from alsobought.neighbours.fallback import _TOP_SELLERS, least_rule_count
+from alsobought.neighbours.fallback import TOP_SELLERS, least_rule_count
 from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, Why, phrase
 from alsobought.orders import ids
 from alsobought.runtime.entry import public
@@ -26,7 +26,7 @@ def neighbours(
 ) -> pl.DataFrame:
     """Return what `similar_customers` returns, by one Cypher query for each customer."""
     check_whole("k", k)
-    with opened(target, database) as graph:
+    with opened(target, database, light=True) as graph:
         shop = _Shop(graph)
         k = shop.limit(k, "User")
         found = shop.customers(customers)
@@ -43,7 +43,7 @@ def neighbours(
     if not rows:
         log.info("There is no neighbour: nobody else bought any of their products.")
     kind = shop.example.dtype
-    schema = {"customer": kind, "rank": int, "neighbour": kind, "jaccard": float}
+    schema: dict[str, Any] = {"customer": kind, "rank": int, "neighbour": kind, "jaccard": float}
     return pl.DataFrame(rows, schema | {"shared": int, "union": int}, orient="row")
 
 
@@ -62,7 +62,7 @@ def recommend(
     """
     check_whole("k", k)
     check_whole("n", n)
-    with opened(target, database) as graph:
+    with opened(target, database, light=True) as graph:
         shop = _Shop(graph)
         k, n = shop.limit(k, "User"), shop.limit(n, "Product")
         found = shop.customers(customers)
@@ -159,6 +159,6 @@ class _Shop:
         lead = UNKNOWN_CUSTOMER * (customer is None)
         for product, name, orders, rank in self.ask(cypher.TOP_SELLERS, n=n + len(bought)):
             if product not in bought:
-                why = Why.TOP_SELLER if rank <= _TOP_SELLERS else Why.SELLS
+                why = Why.TOP_SELLER if rank <= TOP_SELLERS else Why.SELLS
                 reason = lead + phrase(why, orders, self.order_count)
                 yield product, name, orders / self.order_count, "top_sellers", reason

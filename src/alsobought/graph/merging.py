@@ -1,12 +1,15 @@
 """Bring a server's graph into line with the tables, and leave the user's own data alone.
 
-A load compares what it put there before with what it has now. It writes what is new, in batches
-that are safe to repeat, and deletes what is left over only when asked to replace.
+A load compares what it put there before with what it has now. It writes what is new, and deletes
+what is left over only when asked to replace. So it can be repeated without MERGE on
+relationships, whose cost grows with the number that a node already has.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+
+import polars as pl
 
 from alsobought.errors import OutputError, listed, option
 from alsobought.graph.errors import GraphError
@@ -33,26 +36,36 @@ def constraint(label: str) -> str:
     )
 
 
+@dataclass(frozen=True)
+class _Difference:
+    """Our rows that the server lacks, those that it has with other values, and its own extras."""
+
+    new: Table
+    changed: Table
+    left_over: Table
+
+
 def merge(tables: list[Table], server: Server, *, replace: bool) -> None:
     ours = {table.name: table for table in tables}
-    theirs = {}
+    found = {}
     for place, name in enumerate([*ENDS, *KEYS]):  # relationships have to be deleted first
         report_progress("Comparing with the server", place / (len(ENDS) + len(KEYS)))
-        theirs[name] = _stored(server, name, ours.get(name))
-    missing = {name: _without(table, theirs[name], whole=True) for name, table in ours.items()}
-    left_over = {name: _without(table, ours.get(name)) for name, table in theirs.items()}
-    if not replace:
-        # Results that this load does not ask for stay true as long as the orders are the same.
-        same = not any(missing[name].rows.height for name in missing if name not in RESULTS)
-        for name, table in left_over.items():
-            if table.rows.height and not (same and name in RESULTS and name not in ours):
-                raise _in_the_way(server, table)
+        table = ours.get(name, Table(name, pl.DataFrame()))
+        found[name] = _compare(table, _stored(server, table))
+    left_over = [each.left_over for each in found.values() if each.left_over.rows.height]
+    # Results that this load does not ask for stay true as long as the orders are the same.
+    same = all(each.new.rows.is_empty() for name, each in found.items() if name not in RESULTS)
+    for table in left_over:
+        if not (replace or (same and table.name in RESULTS and table.name not in ours)):
+            raise _in_the_way(server, table)
 
-    steps = [_deleting(table) for table in left_over.values() if replace]
-    steps += [
-        _nodes(table, replace=replace) if table.is_nodes else _links(missing[table.name])
-        for table in tables
-    ]
+    steps = [_deleting(table) for table in left_over if replace]
+    for table in tables:
+        each = found[table.name]
+        if table.is_nodes:
+            steps.append(_nodes(table, replace=replace))
+        else:
+            steps += [_links(each.new, "CREATE"), _links(each.changed, "MATCH")]
     for label in (label for label in KEYS if label in ours):
         try:
             server.change(constraint(label))
@@ -64,35 +77,38 @@ def merge(tables: list[Table], server: Server, *, replace: bool) -> None:
     server.change(f"MERGE (:{UNFINISHED})")
     _run(server, steps)
     server.change(f"MATCH (n:{UNFINISHED}) DELETE n")
-    if replace and (gone := sum(table.rows.height for table in left_over.values())):
+    if replace and (gone := sum(table.rows.height for table in left_over)):
         log.info("Removed %s nodes and relationships of an earlier load.", f"{gone:,}")
 
 
-def _stored(server: Server, name: str, ours: Table | None) -> Table:
+def _stored(server: Server, ours: Table) -> Table:
     """Fetch what earlier loads wrote: the keys of nodes, and the whole of relationships."""
-    if name in KEYS:
+    name = ours.name
+    if ours.is_nodes:
         key = KEYS[name]
         cypher = f"MATCH (n:`{name}`) WHERE n.{MARK} IS NOT NULL RETURN n.{key} AS {key}"
     else:
         start, end = ENDS[name]
-        properties = (
-            "".join(f", r.`{each}` AS `{each}`" for each in ours.properties) if ours else ""
-        )
         cypher = (
             f"MATCH (a:`{start}`)-[r:`{name}`]->(b:`{end}`) WHERE r.{MARK} = true "
-            f"RETURN a.{KEYS[start]} AS `start`, b.{KEYS[end]} AS `end`{properties}"
-        )
+            f"RETURN a.{KEYS[start]} AS `start`, b.{KEYS[end]} AS `end`"
+        ) + "".join(f", r.`{each}` AS `{each}`" for each in ours.properties)
     return Table(name, server.table(cypher))
 
 
-def _without(table: Table, other: Table | None, *, whole: bool = False) -> Table:
-    """Return the rows that the other table lacks, going by their keys or by the `whole` row."""
-    if other is None or other.rows.is_empty() or table.rows.is_empty():
-        return table
-    on = table.rows.columns if whole and not table.is_nodes else table.keys
-    if other.rows[on].schema != table.rows[on].schema:
-        return table
-    return Table(table.name, table.rows.join(other.rows, on, how="anti", maintain_order="left"))
+def _compare(ours: Table, theirs: Table) -> _Difference:
+    name, keys, mine, stored = ours.name, theirs.keys, ours.rows, theirs.rows
+    new, changed, extra = mine, mine.clear(), stored
+    if mine.height and stored.height and mine[keys].schema == stored[keys].schema:
+        # Two loads at once make a relationship twice. Both copies go, and it is made again.
+        sound = stored.filter(stored[keys].is_unique()).join(mine, keys, how="semi")
+        new, extra = mine.join(sound, keys, how="anti"), stored.join(sound, keys, how="anti")
+        if not ours.is_nodes:
+            changed = mine.join(sound, keys, how="semi")
+            if mine.schema == sound.schema:
+                changed = changed.join(sound, mine.columns, how="anti")
+    extra = extra[keys].unique(maintain_order=True) if extra.height else extra
+    return _Difference(Table(name, new), Table(name, changed), Table(name, extra))
 
 
 def _in_the_way(server: Server, table: Table) -> OutputError:
@@ -109,11 +125,13 @@ def _node(name: str, label: str, key: str) -> str:
     return f"({name}:`{label}` {{{KEYS[label]}: {key}}})"
 
 
-def _each_link(name: str) -> str:
-    start, end = ENDS[name]
+def _each_link(table: Table, verb: str) -> str:
+    """Start a statement on each relationship, in the form that `_batches` gives them."""
+    start, end = ENDS[table.name]
     return (
         f"UNWIND $rows AS row MATCH {_node('a', start, 'row[0]')} "
-        f"UNWIND row[1] AS link MATCH {_node('b', end, 'link[0]')} "
+        f"UNWIND range(0, size(row[1]) - 1) AS i MATCH {_node('b', end, 'row[1][i]')} "
+        f"{verb} (a)-[r:`{table.name}` {{{MARK}: true}}]->(b)"
     )
 
 
@@ -135,14 +153,10 @@ def _nodes(table: Table, *, replace: bool) -> _Step:
     )
 
 
-def _links(table: Table) -> _Step:
-    settings = ", ".join(
-        f"r.`{name}` = link[{place}]" for place, name in enumerate(table.properties, 1)
-    )
-    merging = f"MERGE (a)-[r:`{table.name}` {{{MARK}: true}}]->(b)"
-    return _Step(
-        "Loading", table, _each_link(table.name) + merging + f" SET {settings}" * bool(settings)
-    )
+def _links(table: Table, verb: str) -> _Step:
+    settings = [f"r.`{name}` = row[{place}][i]" for place, name in enumerate(table.properties, 2)]
+    cypher = _each_link(table, verb) + f" SET {', '.join(settings)}" * bool(settings)
+    return _Step("Loading", table, cypher)
 
 
 def _deleting(table: Table) -> _Step:
@@ -155,23 +169,16 @@ def _deleting(table: Table) -> _Step:
             "WITH n, unused WHERE unused DELETE n"
         )
     else:
-        cypher = (
-            _each_link(table.name) + f"MATCH (a)-[r:`{table.name}` {{{MARK}: true}}]->(b) DELETE r"
-        )
+        cypher = f"{_each_link(table, 'MATCH')} DELETE r"
     return _Step("Removing", table, cypher)
 
 
 def _batches(table: Table) -> Iterator[tuple[int, list[Any]]]:
     """Yield each batch's size and rows. Relationships go by start, which is then found once."""
-    rows = (
-        table.rows if table.is_nodes or table.rows.is_empty() else table.rows.sort("start", "end")
-    )
+    rows = table.rows if table.is_nodes else table.rows.sort(table.keys)
     for part in rows.iter_slices(_BATCH):
-        if table.is_nodes:
-            yield part.height, part.rows()
-            continue
-        groups = part.rows_by_key("start", unique=False)
-        yield part.height, list(groups.items())
+        grouped = part if table.is_nodes else part.group_by("start", maintain_order=True).all()
+        yield part.height, grouped.rows()
 
 
 def _run(server: Server, steps: list[_Step]) -> None:

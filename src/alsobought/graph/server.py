@@ -1,5 +1,6 @@
 """A graph on a server that speaks Bolt, through Neo4j's driver."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from alsobought.runtime.extras import need
 
 # A node with this label exists from a load's first change to its last.
 UNFINISHED = "AlsoboughtUnfinishedLoad"
-_CONNECT_SECONDS = 10
+_PATIENCE = 10  # seconds
 _LOGIN = "NEO4J_USERNAME and NEO4J_PASSWORD"
 
 
@@ -28,8 +29,9 @@ class Server(Connection):
             self._driver = neo4j.GraphDatabase.driver(
                 address,
                 auth=(os.environ.get("NEO4J_USERNAME") or "neo4j", password) if password else None,
-                connection_timeout=_CONNECT_SECONDS,
-                connection_acquisition_timeout=2 * _CONNECT_SECONDS,
+                connection_timeout=_PATIENCE,
+                connection_acquisition_timeout=_PATIENCE,
+                max_transaction_retry_time=_PATIENCE,
                 telemetry_disabled=True,
                 warn_notification_severity="OFF",
             )
@@ -37,6 +39,9 @@ class Server(Connection):
             raise OptionError(
                 f"{address} is not a server's address. Give one such as bolt://localhost:7687."
             ) from None
+        # With no handler at all, Python would print the driver's notices and its failed tries.
+        self._silencer = logging.NullHandler()
+        logging.getLogger("neo4j").addHandler(self._silencer)
         try:
             self.run("RETURN 1", {})
         except BaseException:
@@ -47,7 +52,11 @@ class Server(Connection):
         mode = self._neo4j.WRITE_ACCESS if write else self._neo4j.READ_ACCESS
         with (
             self._explained(),
-            self._driver.session(database=self._database, default_access_mode=mode) as session,
+            self._driver.session(
+                database=self._database,
+                default_access_mode=mode,
+                bookmark_manager=self._driver.execute_query_bookmark_manager,
+            ) as session,
         ):
             if write:  # with no transaction around it, since `CALL ... IN TRANSACTIONS` allows none
                 result = session.run(cypher, parameters)
@@ -94,6 +103,7 @@ class Server(Connection):
 
     def close(self) -> None:
         self._driver.close()
+        logging.getLogger("neo4j").removeHandler(self._silencer)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -118,7 +128,8 @@ class Server(Connection):
             raise GraphError(f"Cannot send the query to {self.name}: {error}") from None
 
     def _unreachable(self, error: Exception) -> GraphError:
-        cause = str(error).partition("\n")[0].rstrip(":. ")
+        cause = str(error).strip().rpartition("\n")[2].rstrip(". ")
+        cause = cause.partition("(reason ")[2].removesuffix(")") or cause
         return GraphError(
             f"Cannot reach {self.name}: {cause}. Check that the server is running, and that this "
             "is its Bolt address."

@@ -48,19 +48,23 @@ def place_of(target: Target, database: str | None) -> Path | str:
 
 def connect(target: Target, *, database: str | None = None, write: bool = False) -> Connection:
     """Open a graph once for many calls. The other functions take the result as their target."""
+    return _open(target, database, write=write, light=False)
+
+
+def _open(target: Target, database: str | None, *, write: bool, light: bool) -> Connection:
     place = place_of(target, database)
     if isinstance(place, Path):
-        return open_file(place, write=write)
+        return open_file(place, write=write, light=light)
     return Server(place, database, write=write)
 
 
 @contextmanager
 def opened(
-    target: Target | Connection, database: str | None, *, write: bool = False
+    target: Target | Connection, database: str | None, *, write: bool = False, light: bool = False
 ) -> Iterator[Connection]:
-    """Lend a connection, and close it unless it is the caller's."""
+    """Lend a connection, and close it unless it is the caller's. See `open_file` for `light`."""
     if not isinstance(target, Connection):
-        with connect(target, database=database, write=write) as graph:
+        with _open(target, database, write=write, light=light) as graph:
             yield graph
     elif database is not None or (write and not target.writable):
         wanted = option("database") if database else option("write", True)
