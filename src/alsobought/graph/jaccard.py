@@ -13,6 +13,7 @@ from alsobought.graph.targets import Target, opened
 from alsobought.neighbours.fallback import TOP_SELLERS, least_rule_count
 from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, Why, phrase
 from alsobought.orders import ids
+from alsobought.orders.labels import customer_labels
 from alsobought.runtime.entry import public
 from alsobought.runtime.feedback import log, report_progress
 
@@ -66,14 +67,11 @@ def recommend(
         shop = _Shop(graph)
         k, n = shop.limit(k, "User"), shop.limit(n, "Product")
         found = shop.customers(customers)
-        if unknown := [customer for customer, known in found.items() if not known]:
-            log.warning(
-                "Unknown customer %s: no User has that id, so the list is not personal.",
-                listed(unknown),
-            )
+        known = pl.Series([each for each in found if found[each]], dtype=shop.example.dtype)
+        labels, _ = customer_labels(known, list(found))
         rows = [
-            (str(customer), rank, *offer)
-            for customer in _with_progress(list(found))
+            (label, rank, *offer)
+            for customer, label in zip(_with_progress(list(found)), labels, strict=True)
             for rank, offer in enumerate(
                 shop.list_for(customer if found[customer] else None, k, n), 1
             )
@@ -81,10 +79,9 @@ def recommend(
         product = type(rows[0][2]) if rows else graph.table(cypher.ANY_PRODUCT)["id"].dtype
     if not rows:
         log.info("There is nothing to offer: every product is already bought.")
-    schema = {"customer": str, "rank": int, "product": product, "name": str, "score": float}
-    table = pl.DataFrame(rows, schema | {"source": str, "reason": str}, orient="row")
-    as_ids = table["customer"].cast(shop.example.dtype, strict=False)
-    return table.with_columns(as_ids) if as_ids.cast(str).equals(table["customer"]) else table
+    schema: dict[str, Any] = {"customer": labels.dtype, "rank": int, "product": product}
+    schema |= {"name": str, "score": float, "source": str, "reason": str}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def _with_progress(customers: list[Any]) -> Iterator[Any]:
