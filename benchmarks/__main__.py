@@ -10,7 +10,16 @@ import alsobought as ab
 from benchmarks import shop
 from benchmarks.harness import Bench, row
 
-GROUPS = ("startup", "reading", "pairs", "itemsets", "neighbours", "graph")
+GROUPS = (
+    "startup",
+    "reading",
+    "pairs",
+    "itemsets",
+    "neighbours",
+    "recommender",
+    "quality",
+    "graph",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; default: all")

@@ -57,3 +57,11 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def grocer():
+    """The lines of a sample shop that is just large enough for the ranker."""
+    import alsobought as ab
+
+    return ab.sample_shop(customers=400)

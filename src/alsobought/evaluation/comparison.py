@@ -46,10 +46,7 @@ def evaluate(
     >>> evaluate(lines, methods="favourites", tasks="next").select("precision", "recall").rows()
     [(0.1, 1.0)]
     """
-    chosen, asked, sweep = (
-        list(dict.fromkeys(as_list(given) or default))
-        for given, default in ((methods, METHODS), (tasks, TASKS), (k, [10]))
-    )
+    chosen, asked, sweep = _several(methods, METHODS), _several(tasks, TASKS), _several(k, [10])
     for name, values, choices in (("method", chosen, METHODS), ("task", asked, TASKS)):
         for value in values:
             check_choice(name, value, choices)
@@ -77,6 +74,10 @@ def evaluate(
     if not rows:
         raise InputError("No held-out order suits that task. Try the task next, or more orders.")
     return pl.DataFrame(rows, schema_overrides={"k": pl.Int64})
+
+
+def _several(given: Any, default: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(as_list(given) or default))
 
 
 def answer(task: Task, model: Model, n: int) -> Rows:

@@ -82,7 +82,8 @@ def read(path: Path, *, mapped: bool) -> tuple[dict[str, Any], Arrays]:
         raw = body[place : place + np.dtype(kind).itemsize * int(np.prod(shape))]
         if kind not in _TYPES or zlib.crc32(raw.data) != checksum:
             raise damaged(path, f"the checksum of its {name} does not hold")
-        return raw.view(kind).reshape(shape)
+        array: NDArray[Any] = raw.view(kind).reshape(shape)
+        return array
 
     arrays = run(unpack, even_spans(len(entries), 1))
     return header["facts"], dict(zip(header["arrays"], arrays, strict=True))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alsobought.kernels import links as kernels
-from alsobought.kernels.jit import Codes, OutCodes, OutSingles, Singles
+from alsobought.kernels.jit import Codes, Longs, OutCodes, OutSingles, Singles
 from alsobought.orders import Rows
 from alsobought.runtime.parallel import run, weighted_spans
 
@@ -38,7 +38,7 @@ class Links:
     def where(self, keep: NDArray[np.bool_]) -> "Links":
         return Links(self.rows.where(keep), self.weights[keep])
 
-    def _arrays(self) -> tuple[NDArray[Any], ...]:
+    def _arrays(self) -> tuple[Longs, Codes, Singles]:
         return self.rows.starts, self.rows.items, self.weights
 
     def best(self, seeds: "Links", barred: Rows, scale: Singles, n: int) -> "Links":

@@ -179,12 +179,11 @@ class Model:
         sides = (counts, sales.counts[[left]], sales.counts[right])
         both, lefts, rights = (each.astype(np.float64) for each in sides)
         rated = [MEASURES[name](Counts(both, lefts, rights, sales.orders)) for name in _RULE[1:]]
+        columns = (right.tolist(), counts.tolist(), *(each.tolist() for each in rated))
         return [
             {"product": self._products.values[code], "name": self._names.values[code]}
             | dict(zip(_RULE, numbers, strict=True))
-            for code, *numbers in zip(
-                *(each.tolist() for each in (right, counts, *rated)), strict=True
-            )
+            for code, *numbers in zip(*columns, strict=True)
         ]
 
     @public
