@@ -2,19 +2,24 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 
-.PHONY: demo test check bench lock
+.PHONY: demo test check wheel bench lock
 
-demo: .venv/.base
+demo: .venv/.graph
 	$(BIN)/alsobought demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 check: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Install a wheel outside the checkout, as a user would, and use it with no extra and with each.
+wheel: .venv/.base
+	$(INSTALL) uv
+	.ci/wheel
 
 # make bench ARGS="pairs neighbours --instacart ~/instacart"
 bench: .venv/.bench
@@ -28,6 +33,10 @@ lock: .venv/.base
 .venv/.base: pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) -e .
+	touch $@
+
+.venv/.graph: .venv/.base
+	$(INSTALL) -e ".[graph]" || echo "The graph extra does not install here; going on without it."
 	touch $@
 
 .venv/.dev .venv/.bench: .venv/.%: .venv/.base

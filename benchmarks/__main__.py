@@ -11,18 +11,12 @@ from benchmarks import shop
 from benchmarks.harness import Bench, row
 
 GROUPS = (
-    "startup",
-    "reading",
-    "pairs",
-    "itemsets",
-    "neighbours",
-    "recommender",
-    "quality",
-    "graph",
+    *("startup", "reading", "writing", "pairs", "itemsets", "neighbours"),
+    *("recommender", "graph", "service", "quality", "shapes"),
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("groups", nargs="*", help=f"any of {', '.join(GROUPS)}; default: all")
+parser.add_argument("groups", nargs="*", help=f"spark, or by default all of {', '.join(GROUPS)}")
 parser.add_argument(
     "--instacart", type=Path, help="a real Instacart folder, in place of the synthetic shop"
 )

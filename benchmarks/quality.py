@@ -109,7 +109,7 @@ def item_knn(orders: Orders) -> Iterator[Scorer]:
 
 
 def tifu_knn(orders: Orders) -> Iterator[Scorer]:
-    """Hu, He, Gao and Zhang, 2020: decayed baskets in decayed groups, mixed with near customers'."""
+    """Hu, He, Gao and Zhang, 2020: decayed baskets in decayed groups, mixed with neighbours'."""
     visits = Timeline.of(orders).visits
     placed = np.repeat(np.diff(visits), np.diff(visits))
     back = np.repeat(visits[1:], np.diff(visits)) - 1 - np.arange(visits[-1])

@@ -137,7 +137,7 @@ def test_threads_and_a_forked_child(model):
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
     context.Process(target=lambda: theirs.send(list(map(ask, asked))), daemon=True).start()
-    assert ours.poll(60) and ours.recv() == expected
+    assert ours.poll(30) and ours.recv() == expected
 
 
 @pytest.mark.parametrize("method", METHODS)

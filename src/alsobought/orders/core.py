@@ -14,6 +14,7 @@ import polars as pl
 from alsobought.errors import InputError, OptionError, counted, listed, option
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders import ids
+from alsobought.orders.index import Index
 from alsobought.orders.rows import Rows, codes, count, descending, renumbering
 from alsobought.runtime.feedback import log
 
@@ -139,22 +140,27 @@ class Orders:
             )
         return self.details[name]
 
-    def match_products(self, wanted: Any) -> Codes:
+    @cached_property
+    def product_index(self) -> Index:
+        return Index(self.products["product"], names=self.summary.keyed_by_name)
+
+    @cached_property
+    def name_index(self) -> Index:
+        return Index(self.products["name"], names=True)
+
+    def match_products(self, wanted: Any, *, wildcards: bool = True) -> list[int]:
         """Return the products with this id, or else this name. `*` in a name is a wildcard."""
-        found = ids.find(self.products["product"], [wanted], names=self.summary.keyed_by_name)
-        if found[0] >= 0:
+        found = self.product_index.find(wanted) or self.name_index.find(wanted)
+        if found or not wildcards or "*" not in str(wanted):
             return found
-        names, name = self._name_keys, ids.folded(pl.Series([str(wanted).strip()])).item()
-        if name in names or "*" not in name:
-            return codes([code for code, each in enumerate(names) if each == name])
-        pattern = name.replace("[", "[[]").replace("?", "[?]")
-        return codes([code for code, each in enumerate(names) if fnmatchcase(each, pattern)])
+        pattern = self.name_index.key(wanted).replace("[", "[[]").replace("?", "[?]")
+        return [code for code, key in enumerate(self.name_index.keys) if fnmatchcase(key, pattern)]
 
     def find_products(self, wanted: Any, role: str, *, strict: bool = True) -> Codes:
         """Return the products that these ids or names mean. If strict, refuse an unknown one."""
         found = [np.empty(0, np.int32)]
         for each in ids.as_list(wanted):
-            found.append(self.match_products(each))
+            found.append(codes(self.match_products(each)))
             if len(self) and not len(found[-1]):
                 message = f"{option(role)}: no order has the product {each!r}.{self._nearest(each)}"
                 if strict:
@@ -162,12 +168,8 @@ class Orders:
                 log.warning("%s It is ignored.", message)
         return codes(np.unique(np.concatenate(found)))
 
-    @cached_property
-    def _name_keys(self) -> list[str]:
-        return ids.folded(self.products["name"]).to_list()
-
     def _nearest(self, wanted: Any) -> str:
-        name, keys = str(wanted).casefold(), self._name_keys
+        name, keys = str(wanted).casefold(), self.name_index.keys
         spelling = {keys[code]: code for code in self.by_popularity.tolist()}
         close = [key for key in spelling if name.removesuffix("s") in key][:4]
         close = close or get_close_matches(name, list(spelling)[:20_000], cutoff=0.75)

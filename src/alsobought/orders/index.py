@@ -28,16 +28,19 @@ class Index:
         return unicodedata.normalize("NFC", text)
 
     @cached_property
+    def keys(self) -> list[Any]:
+        return list(map(self.key, self.values)) if self._text else self.values
+
+    @cached_property
     def _positions(self) -> dict[Any, int]:
-        keys = map(self.key, self.values) if self._text else self.values
-        return dict(zip(keys, range(len(self.values)), strict=True))
+        return dict(zip(self.keys, range(len(self.values)), strict=True))
 
     @cached_property
     def _shared(self) -> dict[Any, list[int]]:
         shared: dict[Any, list[int]] = {}
         if len(self._positions) < len(self.values):
-            for position, value in enumerate(self.values):
-                if self._positions[key := self.key(value)] != position:
+            for position, key in enumerate(self.keys):
+                if self._positions[key] != position:
                     shared.setdefault(key, []).append(position)
         return shared
 

@@ -26,13 +26,23 @@ def customer_labels(customers: pl.Series, wanted: list[Any]) -> tuple[pl.Series,
         str(each).strip() if code < 0 and each is not None else None
         for each, code in zip(wanted, found, strict=True)
     ]
-    if unknown := dict.fromkeys(each for each in strangers if each is not None):
-        log.warning(
-            "Unknown customer %s: no order has that id, so the list is not personal.",
-            listed(unknown),
-        )
-        typed = pl.Series(strangers, dtype=pl.String)
-        as_ids = typed.cast(labels.dtype, strict=False)
-        fits = as_ids.cast(pl.String).equals(typed)
-        labels = labels.fill_null(as_ids) if fits else labels.cast(pl.String).fill_null(typed)
+    if unknown := [each for each in strangers if each is not None]:
+        warn_of_strangers(unknown)
+        typed = label_column(strangers, labels.dtype)
+        labels = labels.cast(typed.dtype).fill_null(typed)
     return labels, queries
+
+
+def label_column(labels: list[Any], kind: pl.DataType) -> pl.Series:
+    """Give labels the type of the known ids if each keeps its spelling that way, or else text."""
+    texts = [None if each is None else str(each) for each in labels]
+    typed = pl.Series("customer", texts, pl.String)
+    as_ids = typed.cast(kind, strict=False)
+    return as_ids if as_ids.cast(pl.String).to_list() == texts else typed
+
+
+def warn_of_strangers(customers: list[str]) -> None:
+    log.warning(
+        "Unknown customer %s: no order has that id, so the list is not personal.",
+        listed(dict.fromkeys(customers)),
+    )

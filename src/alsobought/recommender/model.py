@@ -19,7 +19,7 @@ from alsobought.neighbours.search import check_rows
 from alsobought.orders import Orders, Rows
 from alsobought.orders.ids import as_list
 from alsobought.orders.index import Index
-from alsobought.orders.labels import customer_labels
+from alsobought.orders.labels import customer_labels, label_column, warn_of_strangers
 from alsobought.orders.rows import NO_CODES, codes
 from alsobought.recommender import storage
 from alsobought.recommender.links import singles
@@ -88,13 +88,11 @@ class Model:
         )
         _report(answer.unknown_products)
         height = len(answer.rows)
-        if answer.known_customer or customer is None:
-            who = (
-                self._customers.values[self._customer(customer)] if answer.known_customer else None
-            )
-            label = pl.Series("customer", [who] * height, self.orders.customers.dtype)
-        else:
-            label = customer_labels(self.orders.customers, [customer])[0].new_from_index(0, height)
+        if answer.known_customer:
+            customer = self._customers.values[self._customer(customer)]
+        elif customer is not None:
+            warn_of_strangers([customer := str(customer).strip()])
+        label = label_column([customer], self.orders.customers.dtype).new_from_index(0, height)
         columns = [
             pl.Series(name, [row[name] for row in answer.rows], kind)
             for name, kind in zip(_FIELDS, self._types, strict=True)
@@ -116,7 +114,7 @@ class Model:
         unknown: list[Any] = []
         who, carts = self._customer(customer), Rows.one(self._find(cart, unknown))
         offers = self._lists(codes([who]), carts, exclude, n, kind, only, max_per_aisle, unknown)
-        ids, names = self._products.values, self._names.values
+        ids, names = self.orders.product_index.values, self.orders.name_index.values
         prefix = UNKNOWN_CUSTOMER * (who < 0 and customer is not None)
         columns = (offers.products.items, offers.scores, offers.sources)
         rows = [
@@ -181,7 +179,10 @@ class Model:
         rated = [MEASURES[name](Counts(both, lefts, rights, sales.orders)) for name in _RULE[1:]]
         columns = (right.tolist(), counts.tolist(), *(each.tolist() for each in rated))
         return [
-            {"product": self._products.values[code], "name": self._names.values[code]}
+            {
+                "product": self.orders.product_index.values[code],
+                "name": self.orders.name_index.values[code],
+            }
             | dict(zip(_RULE, numbers, strict=True))
             for code, *numbers in zip(*columns, strict=True)
         ]
@@ -194,7 +195,7 @@ class Model:
     def warm(self) -> None:
         """Load every kernel and index, so that the next request is as fast as any."""
         customer = next(iter(self._customers.values), None)
-        top = self._names.values[self.known.sales.by_popularity[0]]
+        top = self.orders.name_index.values[self.known.sales.by_popularity[0]]
         aisles = 1 if self.known.aisles.any() else None
         for who in (customer, None):
             for kind in KINDS:
@@ -240,7 +241,7 @@ class Model:
         """Return the products with these ids or names, and add the others to `unknown`."""
         found = set[int]()
         for each in as_list(products):
-            matches = self._products.find(each) or self._names.find(each)
+            matches = self.orders.match_products(each, wildcards=False)
             found.update(matches)
             if not matches:
                 unknown.append(each)
@@ -251,21 +252,13 @@ class Model:
         spelt = []
         for each in as_list(products):
             wild = isinstance(each, str) and "*" in each
-            matches = self.orders.match_products(each).tolist() if wild else []
-            spelt += [self._products.values[code] for code in matches] or [each]
+            matches = self.orders.match_products(each) if wild else []
+            spelt += [self.orders.product_index.values[code] for code in matches] or [each]
         return None if products is None else spelt
 
     @cached_property
     def _customers(self) -> Index:
         return Index(self.orders.customers)
-
-    @cached_property
-    def _products(self) -> Index:
-        return Index(self.orders.products["product"], names=self.orders.summary.keyed_by_name)
-
-    @cached_property
-    def _names(self) -> Index:
-        return Index(self.orders.products["name"], names=True)
 
     @cached_property
     def _types(self) -> tuple[Any, ...]:
