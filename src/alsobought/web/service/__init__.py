@@ -1,0 +1,1 @@
+"""The HTTP service. All of it but `shop` and `reloading` needs the extra `web`."""

@@ -1,0 +1,106 @@
+"""Run the app on Uvicorn, in this process or in several."""
+
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import Context
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
+
+from alsobought.errors import OptionError, check_whole, option
+from alsobought.recommender import Model
+from alsobought.web.service.reloading import SafeCopy, Stock
+from alsobought.web.settings import Settings
+
+_GRACE_SECONDS = 20
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the address. Callers that come before the model is loaded wait for it."""
+    check_whole("port", port, 0)
+    if port > 65_535:
+        raise OptionError(f"{option('port')} is {port}; give a number up to 65535.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        problem = os.strerror(number) if number > 0 else "No such address"
+        raise OptionError(
+            f"Cannot listen on {host}, port {port}: {problem}. Choose another with "
+            f"{option('port')} or {option('host')}."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def ending_quietly() -> Iterator[None]:
+    """Let SIGTERM and Ctrl-C end the block as a return would, so that its files are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handlers = {each: signal.getsignal(each) for each in SIGNALS}
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for each, handler in handlers.items():
+            if handler is not None and handler is not signal.getsignal(each):
+                signal.signal(each, handler)
+
+
+def run(
+    source: Model | SafeCopy,
+    settings: Settings,
+    listener: socket.socket,
+    announce: Callable[[Stock], None],
+    *,
+    workers: int,
+    access_log: bool,
+) -> None:
+    stock = Stock(source, settings)  # with workers too: kernels then compile once, not in each
+    announce(stock)
+    chosen: dict[str, Any] = {
+        "factory": True,
+        "workers": workers,
+        "lifespan": "on",
+        "ws": "none",
+        "server_header": False,
+        "proxy_headers": False,
+        "timeout_graceful_shutdown": _GRACE_SECONDS,
+        "timeout_worker_healthcheck": 60,
+    }
+    if not access_log:
+        chosen |= {"log_config": None, "access_log": False}
+    if workers == 1:
+        server = uvicorn.Server(uvicorn.Config(partial(_app, stock), **chosen))
+        # A fresh context, so that refusals spell options as a request does, not as a command.
+        Context().run(server.run, [listener])
+    else:
+        assert isinstance(source, SafeCopy)
+        del stock
+        factory = partial(_worker_app, source.path, settings)
+        with source.following():
+            Multiprocess(uvicorn.Config(factory, **chosen), [listener]).run()
+
+
+def _app(stock: Stock) -> FastAPI:
+    from alsobought.web.service.app import build_app
+
+    return build_app(stock)
+
+
+def _worker_app(copy: Path, settings: Settings) -> FastAPI:
+    # Workers pool their metrics in files. The library reads this when it is first imported.
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(copy.parent)
+    return _app(Stock(copy, settings))

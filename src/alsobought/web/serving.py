@@ -1,0 +1,125 @@
+"""The two ways to serve a model: as an app for any ASGI server, or on a server of its own."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, Unpack
+
+from alsobought.errors import check_whole
+from alsobought.reading import ReadOptions
+from alsobought.recommender import Model, fit
+from alsobought.runtime.extras import need
+from alsobought.runtime.feedback import log
+from alsobought.web.service.reloading import SafeCopy, Stock
+from alsobought.web.settings import KEY_VARIABLE, Settings, hosts_for, in_address, lowered
+from alsobought.web.sources import model_file, refuse_for_model
+from alsobought.web.views.rules import MAX_RULES, RuleOptions
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+HOST, PORT = "127.0.0.1", 8000
+
+
+def create_app(
+    source: Any,
+    *,
+    api_key: str | None = None,
+    allow_host: str | Sequence[str] = (),
+    cors: str | Sequence[str] = (),
+    title: str | None = None,
+    min_support: float | str | None = None,
+    min_count: int | None = None,
+    max_results: int = MAX_RULES,
+) -> "FastAPI":
+    """Return the service as an ASGI app. The options are those of `serve`.
+
+    The app cannot know where it listens. So with no API key it answers only requests that are
+    addressed to this machine, or to a name in `allow_host`.
+
+    >>> from fastapi.testclient import TestClient
+    >>> app = create_app([["tea", "milk"], ["tea", "milk"], ["jam"]])
+    >>> with TestClient(app, base_url="http://localhost") as client:
+    ...     answer = client.post("/v1/recommendations", json={"cart": ["tea"], "n": 1})
+    >>> answer.json()["recommendations"][0]["name"]
+    'milk'
+    """
+    _need_extra()
+    from alsobought.web.service.app import build_app
+
+    key = _key(api_key)
+    hosts = hosts_for("*" if key else HOST, lowered(allow_host), key)
+    rules = RuleOptions(min_support, min_count, max_results)
+    settings = Settings(key, hosts, lowered(cors), title, rules)
+    model = _model(source, {})
+    return build_app(Stock(model if isinstance(model, Model) else SafeCopy(model), settings))
+
+
+def serve(
+    source: Any,
+    *,
+    host: str = HOST,
+    port: int = PORT,
+    workers: int = 1,
+    api_key: str | None = None,
+    allow_host: str | Sequence[str] = (),
+    cors: str | Sequence[str] = (),
+    access_log: bool = False,
+    title: str | None = None,
+    min_support: float | str | None = None,
+    min_count: int | None = None,
+    max_results: int = MAX_RULES,
+    method: str | None = None,
+    on_ready: Callable[[str], object] | None = None,
+    **options: Unpack[ReadOptions],
+) -> None:
+    """Serve recommendations and the explorer until Ctrl-C or SIGTERM.
+
+    `source` is a model, or its file, which is watched for a newer one. Anything else is fitted
+    first, with `method` and the options of `read_orders`. `api_key` defaults to the variable
+    ALSOBOUGHT_API_KEY, and a `host` that other machines can reach needs one. The thresholds choose
+    the explorer's rules. `on_ready` is called with the service's address; port 0 takes a free one.
+    """
+    _need_extra()
+    from alsobought.web.service import server
+
+    check_whole("workers", workers)
+    key = _key(api_key)
+    hosts = hosts_for(host, lowered(allow_host), key)
+    rules = RuleOptions(min_support, min_count, max_results)
+    settings = Settings(key, hosts, lowered(cors), title, rules)
+    with ExitStack() as stack:
+        stack.enter_context(server.ending_quietly())
+        listener = stack.enter_context(server.listen(host, port))  # before a long fit, not after
+        model = _model(source, {"method": method, **options})
+        shared = workers > 1 or not isinstance(model, Model)
+        kept = stack.enter_context(SafeCopy(model)) if shared else model
+        address = f"http://{in_address(host)}:{listener.getsockname()[1]}"
+
+        def announce(stock: Stock) -> None:
+            if rules.threshold().given:
+                stock.shop.rules()  # too low a threshold is refused now, not in the explorer
+            orders = stock.shop.model.orders
+            log.info("Serving %s, by the method %s.", orders.totals(), stock.shop.model.method)
+            log.info("The explorer is at %s/ and the API's docs at %s/docs", address, address)
+            if on_ready:
+                on_ready(address)
+
+        server.run(kept, settings, listener, announce, workers=workers, access_log=access_log)
+
+
+def _need_extra() -> None:
+    for module in ("fastapi", "uvicorn", "prometheus_client"):
+        need(module, "web")
+
+
+def _key(given: str | None) -> str | None:
+    return given if given is not None else os.environ.get(KEY_VARIABLE) or None
+
+
+def _model(source: Any, options: dict[str, Any]) -> Any:
+    """Return a model, or the path of one."""
+    if model := source if isinstance(source, Model) else model_file(source):
+        refuse_for_model(options)
+        return model
+    return fit(source, **options)
