@@ -179,4 +179,7 @@ def sliders(bench: Bench) -> None:
                 took, count = page.evaluate(_SLIDE, [which, position])
                 agree("the count at a slider's start", position > 0 or count == rules)
                 times.append(took)
-    row(f"A slider's move, at {rules}", f"median {np.median(times):.0f} ms, most {max(times):.0f} ms")
+    row(
+        f"A slider's move, at {rules}",
+        f"median {np.median(times):.0f} ms, most {max(times):.0f} ms",
+    )

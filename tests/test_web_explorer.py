@@ -29,7 +29,9 @@ def visit(browser):
     page, faults, homes = browser.new_page(viewport={"width": 1400, "height": 1000}), [], []
     page.on("console", lambda note: note.type in ("error", "warning") and faults.append(note.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda r: r.url.startswith((*homes, "data:", "blob:")) or faults.append(r.url))
+    page.on(
+        "request", lambda r: r.url.startswith((*homes, "data:", "blob:")) or faults.append(r.url)
+    )
 
     def go(home, place=""):
         homes.append(home)
@@ -80,7 +82,9 @@ def shows(page, rules):
     """The count and the table's first page are those of the library's rules."""
     expect(page.locator(".count")).to_have_text(re.compile(rf"^{rules.height:,} "))
     for side, column in (("left", "antecedent_names"), ("right", "consequent_names")):
-        expect(page.locator(f"td.by-{side}")).to_have_text(rules[column].list.first()[:12].to_list())
+        expect(page.locator(f"td.by-{side}")).to_have_text(
+            rules[column].list.first()[:12].to_list()
+        )
 
 
 def download(page):

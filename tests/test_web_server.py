@@ -83,7 +83,11 @@ def test_a_life_in_service(models, tmp_path, workers):
             maps = [(each / "maps").read_text() for each in service.workers()]
             return [set(re.findall(r" r--s .* (\d+) +\S+\.model\n", each)) for each in maps]
 
-        until(lambda: len(mapped()) == workers and all(each == mapped()[0] != set() for each in mapped()))
+        until(
+            lambda: (
+                len(mapped()) == workers and all(each == mapped()[0] != set() for each in mapped())
+            )
+        )
         counted = f'alsobought_requests_total{{route="{ASK}",status="200"}} {len(seen)}.0'
         until(lambda: counted in client.get("/metrics").text)
 

@@ -165,7 +165,9 @@ def test_cors_only_when_asked(client, model):
 
     open_to_one = client_for(model, cors="https://shop.test/", api_key=KEY)
     assert allowed(open_to_one, "https://shop.test") == "https://shop.test"
-    assert not allowed(open_to_one, "https://other.test") and not allowed(client, "https://shop.test")
+    assert not allowed(open_to_one, "https://other.test") and not allowed(
+        client, "https://shop.test"
+    )
 
 
 def test_metrics_count_requests_and_hold_no_ids(model):
@@ -186,15 +188,15 @@ def test_metrics_count_requests_and_hold_no_ids(model):
 def test_the_customer_view_agrees_with_the_library(client, model):
     seen = client.post("/explorer/customer", json={"customer": "1001"}).json()
     lines = ab.sample_shop(customers=150)
-    bought = {
-        str(who): set(each["product_name"]) for (who,), each in lines.group_by("customer_id")
-    }
+    bought = {str(who): set(each["product_name"]) for (who,), each in lines.group_by("customer_id")}
     theirs = lines.filter(customer_id=1001)
     assert {each["name"]: each["times"] for each in seen["history"]} == dict(
         theirs["product_name"].value_counts().rows()
     )
     near = ab.similar_customers(model.orders, customers=1001).select("neighbour", "shared", "union")
-    assert [(int(n["neighbour"]), n["shared"], n["union"]) for n in seen["neighbours"]] == near.rows()
+    assert [
+        (int(n["neighbour"]), n["shared"], n["union"]) for n in seen["neighbours"]
+    ] == near.rows()
     offers = ab.collaborative_filtering(model.orders, customers=1001)
     assert [each["name"] for each in seen["recommendations"]] == offers["name"].to_list()
     for offer in seen["recommendations"]:
