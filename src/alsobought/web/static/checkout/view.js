@@ -4,7 +4,7 @@ import { html } from "vendor/preact.js";
 import { Cart, Shopper } from "checkout/cart.js";
 import { ask, useLoaded } from "lib/data.js";
 import { Offers } from "ui/offers.js";
-import { Card, Heading } from "ui/parts.js";
+import { Card, Heading, Legend } from "ui/parts.js";
 import { Empty, Loaded } from "ui/states.js";
 
 /** The button that was pressed is about to go, so the keyboard's place moves to its card. */
@@ -22,16 +22,18 @@ function Lists({ answer, shop, onAdd }) {
       ${shop.customers ? "Choose a customer to see what they usually buy." : "This list needs orders that name their customers."}
     <//>
   `;
+  const forGuest = answer.cart.length ? "Products that go with the cart." : "Top sellers, until there is a cart.";
   const allIn = html`<${Empty} title="Nothing is forgotten">All that they have bought is in the cart.<//>`;
   return html`
     <div class="columns">
-      <${Card} title="New for you" hint=${answer.known_customer ? "Products that they have never bought." : "Products that go with the cart."}>
+      <${Card} title="New for you" hint=${answer.known_customer ? "Products that they have never bought." : forGuest}>
         ${list(answer.new, html`<${Empty} title="Nothing new to offer">Every product is bought or in the cart.<//>`)}
       <//>
       <${Card} title="Did you forget?" hint="Products that they have bought before.">
         ${list(answer.again, answer.known_customer ? allIn : noHistory)}
       <//>
     </div>
+    <${Legend} products=${[...answer.cart, ...answer.new, ...answer.again]} shop=${shop} />
   `;
 }
 

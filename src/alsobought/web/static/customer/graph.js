@@ -1,97 +1,90 @@
 // From the customer, through their neighbours, to the products that those neighbours buy.
+// Each band from a neighbour to a product is one vote.
 
 import { html } from "vendor/preact.js";
-import { ACCENT, EDGE, INK, MUTED } from "lib/colours.js";
+import { ACCENT, INK, RAMP } from "lib/colours.js";
 import { capitalised, counted, percent } from "lib/format.js";
-import { Chart, TEXT, inPixels, tip } from "ui/chart.js";
+import { Chart, TEXT, tip } from "ui/chart.js";
 import { shelfOf } from "ui/parts.js";
 
 const ROW = 46;
-const TOP = 30;
+const NO_VOTES = 0.4; // the width of a neighbour who votes for none of these products
 
-function graphOption({ customer, history, neighbours }, offers, colours, size) {
-  const { width, height } = size;
+function graphOption({ customer, history, neighbours }, offers, colours, { width }) {
   const narrow = width < 560;
-  const [first, second, third] = narrow ? [17, 0.28 * width, 0.54 * width] : [44, 0.3 * width, 0.63 * width];
-  const y = (i, count) => TOP + ((height - TOP) * (i + 0.5)) / count;
-  const label = (text, more) => ({ ...TEXT, show: true, overflow: "truncate", formatter: () => text, ...more });
-  const closest = neighbours[0].jaccard;
-  const pill = narrow ? 56 : 104;
+  const room = (narrow ? 0.4 : 0.32) * width; // for the products' names
+  const label = (text, more) => ({
+    ...TEXT,
+    color: INK,
+    fontSize: narrow ? 11 : 13,
+    formatter: () => text,
+    ...more,
+  });
+  const plate = { backgroundColor: "#fff", borderColor: RAMP[1], borderWidth: 1, borderRadius: 10, padding: [4, 8, 3] };
+  const short = (id) => (id.length > (narrow ? 8 : 22) ? `${id.slice(0, narrow ? 7 : 21)}…` : id);
 
   const nodes = [
     {
-      value: [first, y(0, 1)],
-      symbolSize: narrow ? 32 : 76,
+      depth: 0,
       itemStyle: { color: ACCENT },
-      label: label(narrow ? "" : customer, { color: "#fff", fontSize: 13, fontWeight: 600, width: 66 }),
+      label: label(short(customer), { ...plate, show: !narrow, color: "#fff", backgroundColor: ACCENT, borderWidth: 0, fontWeight: 600 }),
       lines: [`Customer ${customer}`, `${counted(history.length, "product")} bought`],
     },
-    ...neighbours.map(({ neighbour, shared, union, jaccard }, i) => ({
-      value: [second, y(i, neighbours.length)],
-      symbol: "path://M14 0H90A14 14 0 0 1 90 28H14A14 14 0 0 1 14 0Z",
-      symbolSize: [pill, 28],
-      itemStyle: { color: "#e9f5f1", borderColor: "#a9dccf", borderWidth: 1 },
-      label: label(neighbour, { color: INK, fontSize: narrow ? 11 : 12, fontWeight: 500, width: pill - 8 }),
+    ...neighbours.map(({ neighbour, shared, union, jaccard }) => ({
+      depth: 1,
+      neighbour,
+      itemStyle: { color: RAMP[2] },
+      label: label(short(neighbour), { ...plate, position: "left", fontSize: narrow ? 10 : 12 }),
       lines: [`Customer ${neighbour}`, `Shares ${shared} of ${union} products: ${percent(jaccard)}`],
     })),
-    ...offers.map((offer, i) => ({
-      value: [third, y(i, offers.length)],
-      symbolSize: 24,
-      itemStyle: { color: colours.of(offer), borderColor: "#fff", borderWidth: 2 },
-      label: label(offer.name, { position: "right", color: INK, fontSize: narrow ? 11 : 13, width: width - third - 22 }),
+    ...offers.map((offer) => ({
+      depth: 2,
+      itemStyle: { color: colours.of(offer) },
+      label: label(offer.name, { width: room - 10, height: narrow ? 39 : 32, lineHeight: narrow ? 13 : 16, overflow: "break", lineOverflow: "truncate" }),
       lines: [offer.name, shelfOf(offer), capitalised(offer.reason)],
     })),
   ];
-  const caption = (x, text, align) => ({
-    value: [x, 10],
-    symbolSize: 1,
-    itemStyle: { color: "transparent" },
-    label: label(text, { color: MUTED, fontWeight: 600, align }),
-    tooltip: { show: false },
-    emphasis: { disabled: true },
-  });
-  const captions = [
-    caption(first, narrow ? "" : "Customer", "center"),
-    caption(second, "Neighbours", "center"),
-    caption(third - 10, "What they buy", "left"),
-  ];
-  const links = [
-    ...neighbours.map(({ jaccard }, i) => ({
-      source: 0,
-      target: 1 + i,
-      lineStyle: { color: ACCENT, width: 1 + (2 * jaccard) / closest, opacity: 0.35 },
-    })),
-    ...offers.flatMap((offer, i) =>
-      offer.buyers.map((buyer) => ({ source: 1 + buyer, target: 1 + neighbours.length + i })),
-    ),
-  ];
+  const votes = offers.flatMap((offer, i) =>
+    offer.buyers.map((buyer) => ({ source: 1 + buyer, target: 1 + neighbours.length + i, value: 1 })),
+  );
+  const likenesses = neighbours.map((_, i) => ({
+    source: 0,
+    target: 1 + i,
+    value: votes.filter(({ source }) => source === 1 + i).length || NO_VOTES,
+  }));
   return {
-    ...inPixels(size),
     tooltip: { formatter: ({ data }) => data.lines && tip(...data.lines) },
     series: {
-      type: "graph",
-      coordinateSystem: "cartesian2d",
-      data: [...nodes, ...captions],
-      links,
-      lineStyle: { color: EDGE, width: 1, opacity: 0.5 },
-      emphasis: { focus: "adjacency", scale: false, lineStyle: { color: ACCENT, opacity: 0.9, width: 2 } },
+      type: "sankey",
+      data: nodes.map((node, i) => ({ ...node, name: `${i}` })),
+      links: [...likenesses, ...votes],
+      left: 0,
+      right: room,
+      top: 8,
+      bottom: 12,
+      nodeWidth: 10,
+      nodeGap: 26,
+      layoutIterations: 0, // keeps the best at the top
+      draggable: false,
+      itemStyle: { borderRadius: 3 },
+      lineStyle: { color: "target", opacity: 0.25 },
+      emphasis: { focus: "trajectory", lineStyle: { opacity: 0.6 } },
     },
   };
 }
 
 export function Graph({ profile, offers, colours, onNeighbour }) {
   const { neighbours } = profile;
-  function onClick({ dataType, dataIndex }) {
-    const chosen = dataType === "node" && neighbours[dataIndex - 1];
-    if (chosen) onNeighbour(chosen.neighbour);
-  }
   return html`
+    <div class="stages" aria-hidden="true">
+      <span>Customer</span><span>Neighbours</span><span>New to this customer</span>
+    </div>
     <${Chart}
       label="The customer, ${counted(neighbours.length, "neighbour")} and ${counted(offers.length, "product")}"
-      height=${TOP + ROW * Math.max(neighbours.length, offers.length, 3)}
+      height=${ROW * Math.max(neighbours.length, offers.length, 3)}
       option=${(size) => graphOption(profile, offers, colours, size)}
       inputs=${[profile]}
-      onClick=${onClick}
+      onClick=${({ data }) => data.neighbour && onNeighbour(data.neighbour)}
     />
   `;
 }

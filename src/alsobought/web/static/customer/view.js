@@ -28,7 +28,7 @@ function History({ profile, colours }) {
   `;
   return html`
     <${Card}
-      title="What they buy"
+      title="History"
       hint="How many of their ${counted(orders, "order")} had each product."
       tools=${history.length > SHOWN && toggle}
     >
@@ -72,7 +72,7 @@ function Profile({ profile, shop, open }) {
   const tryOut = html`<a class="button" href=${link("checkout", { customer })}>Try at check-out</a>`;
   return html`
     <div class="columns wider-first">
-      <${Card} title="From neighbours to products" hint="A line joins a neighbour to each product that they bought and this customer never has.">
+      <${Card} title="From neighbours to products" hint="Neighbours are the customers who shop most like this one. Each band to a product is one who buys it.">
         ${neighbours.length
           ? html`
               <${Graph} profile=${profile} offers=${voted} colours=${shop.colours} onNeighbour=${open} />
