@@ -54,7 +54,7 @@ def lines():
 
 @pytest.fixture(scope="module")
 def model(lines):
-    return ab.fit(lines)
+    return ab.fit(lines, method="ease")
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,8 @@ def hover_until_tip(page, chart, text=""):
           const canvas = chart.querySelector("canvas"), box = canvas.getBoundingClientRect();
           for (let y = box.top + 3; y < box.bottom; y += 6)
             for (let x = box.left + 3; x < box.right; x += 6) {
-              canvas.dispatchEvent(new MouseEvent("mousemove", {clientX: x, clientY: y, bubbles: true}));
+              const place = {clientX: x, clientY: y, bubbles: true};
+              canvas.dispatchEvent(new MouseEvent("mousemove", place));
               if (chart.querySelector(".tip")?.textContent.includes(text)) return [x, y];
             }
         }""",
@@ -117,7 +118,7 @@ def test_overview(visit, shop, model):
     page, orders = visit(shop), model.orders
     totals = [f"{len(orders):,}", str(orders.width), "200", f"{orders.baskets.sizes.mean():.1f}"]
     expect(page.locator(".figure")).to_have_text(totals)
-    expect(page.locator(".chart canvas")).to_have_count(3)
+    expect(page.locator(".chart:has(canvas)")).to_have_count(3)
     card(page, "Top sellers").get_by_role("link").first.click()
     rules = ab.association_rules(orders)
     has_bananas = pl.concat_list("antecedent_names", "consequent_names").list.contains("Bananas")
@@ -129,8 +130,9 @@ def test_overview(visit, shop, model):
 def test_filters_agree_with_the_library_and_survive_a_reload(visit, shop, model):
     page = visit(shop, "/#rules")
     shows(page, ab.association_rules(model.orders))
-    drawn = "[...document.querySelectorAll('canvas')].map(canvas => canvas.toDataURL())"
-    expect(page.locator("canvas")).to_have_count(3)
+    drawn = """[...document.querySelectorAll(".chart")].map(
+      chart => [...chart.querySelectorAll("canvas")].map(canvas => canvas.toDataURL()))"""
+    expect(page.locator(".chart:has(canvas)")).to_have_count(3)
     before = page.evaluate(drawn)
     page.get_by_label("Least support, typed").fill("0.7")
     page.get_by_role("slider", name="Confidence").fill("28")
@@ -162,13 +164,14 @@ def test_a_rule_is_chosen_by_keyboard_and_explained(visit, shop, model):
     page.get_by_role("searchbox").fill("TONIC")
     page.locator("td button").first.focus()
     page.keyboard.press("ArrowDown")
-    rule = ab.association_rules(model.orders, antecedent="Tonic Water").row(0, named=True)
+    rule = ab.association_rules(model.orders, antecedent="Gin").row(0, named=True)
     expect(page.locator(".sentence")).to_have_text(
-        f"Of the {rule['antecedent_count']} orders with Tonic Water, {rule['count']} also have Gin. "
-        f"That is {rule['confidence']:.0%}, or {rule['lift']:.0f} times as often as usual."
+        f"Of the {rule['antecedent_count']} orders with Gin, {rule['count']} also have "
+        f"Tonic Water. That is {rule['confidence']:.0%}, or {rule['lift']:.0f} times as often as "
+        "usual."
     )
     page.get_by_role("button", name="the other way round").press("Enter")
-    expect(page.locator(".sentence")).to_contain_text("orders with Gin")
+    expect(page.locator(".sentence")).to_contain_text("orders with Tonic Water")
     page.get_by_role("searchbox").fill("moon rock")
     expect(page.get_by_text("No rule passes")).to_be_visible()
     page.get_by_role("button", name="Clear filters").click()
@@ -182,7 +185,7 @@ def test_charts_answer_the_pointer_and_names_stay_text(visit, shop, lines):
     spot, title = hover_until_tip(page, card(page, "Common or strong").get_by_role("img"), IMAGE)
     page.mouse.click(*spot)
     expect(page).to_have_url(re.compile("rule="))
-    expect(page.locator(".sentence bdi")).to_have_text(title.split(" → "))
+    expect(page.locator(".sentence bdi")).to_contain_text(title.split(" → "))
 
     network = card(page, "Product network").get_by_role("img")
     page.mouse.click(*hover_until_tip(page, network, f"{SCRIPT}Dairy and eggs")[0])

@@ -32,7 +32,7 @@ _page = group(
     option("--allow-host", "NAME", "Answer to this Host header too. Repeatable.", multiple=True),
     option("--cors", "ORIGIN", "Let this site's pages call the API. Repeatable.", multiple=True),
     option("--access-log", None, "Log each request's address and status."),
-    option("--method", "METHOD", "How to fit DATA; see fit --help."),
+    option("--method", "METHOD", "How to fit DATA: one of fit's methods. Default: ranker."),
 )
 @_page
 @options.selection

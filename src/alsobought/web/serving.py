@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from alsobought.errors import check_whole
@@ -117,9 +118,9 @@ def _key(given: str | None) -> str | None:
     return given if given is not None else os.environ.get(KEY_VARIABLE) or None
 
 
-def _model(source: Any, options: dict[str, Any]) -> Any:
+def _model(source: Any, options: dict[str, Any]) -> Model | Path:
     """Return a model, or the path of one."""
     if model := source if isinstance(source, Model) else model_file(source):
         refuse_for_model(options)
         return model
-    return fit(source, **options)
+    return fit(source, **{name: value for name, value in options.items() if value is not None})

@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from alsobought.neighbours import collaborative_filtering, similar_customers
+from alsobought.kernels.jit import Codes
+from alsobought.neighbours.recommendations import recommend_from
+from alsobought.neighbours.search import nearest
 from alsobought.orders import Orders, ids
-from alsobought.orders.rows import count, descending
+from alsobought.orders.rows import NO_CODES, codes, count, descending
 from alsobought.web.views.catalogue import Catalogue
+
+_NEIGHBOURS, _OFFERS = 10, 10
 
 
 def search_customers(orders: Orders, text: str, n: int) -> list[dict[str, Any]]:
@@ -24,7 +28,7 @@ def search_customers(orders: Orders, text: str, n: int) -> list[dict[str, Any]]:
     return [{"customer": labels[code], "orders": int(placed[code])} for code in best.tolist()]
 
 
-def _order_counts(orders: Orders) -> Any:
+def _order_counts(orders: Orders) -> Codes:
     return count(orders.customer_of, len(orders.customers))
 
 
@@ -40,15 +44,18 @@ def customer(catalogue: Catalogue, wanted: int | str | None) -> dict[str, Any] |
     )
     if code < 0:
         return None
-    label = orders.customers[code]
     theirs = np.flatnonzero(orders.customer_of == code)
     times = count(orders.baskets.take(theirs, orders.width).items, orders.width)
     history = np.flatnonzero(times)
     history = history[np.lexsort((orders.ranks[history], -times[history]))]
 
-    neighbours = similar_customers(orders, customers=label)
-    others = ids.find(orders.customers, neighbours["neighbour"].to_list())
-    offers = collaborative_filtering(orders, customers=label)
+    query = codes([code])
+    near = nearest(orders.histories, orders.width, query, _NEIGHBOURS)
+    others = near.rows.items.tolist()
+    length = min(_OFFERS, orders.width)
+    offers = recommend_from(
+        orders, orders.customers[query], query, near.rows, NO_CODES, NO_CODES, length
+    )
     products = catalogue.find(offers["product"].to_list())
     histories = [set(orders.histories[other].tolist()) for other in others]
     buyers = [
@@ -56,12 +63,20 @@ def customer(catalogue: Catalogue, wanted: int | str | None) -> dict[str, Any] |
         for product in products.tolist()
     ]
     return {
-        "customer": str(label),
+        "customer": str(orders.customers[code]),
         "orders": len(theirs),
         "history": catalogue.cards(history, times=times[history]),
-        "neighbours": neighbours.select(
-            pl.col("neighbour").cast(pl.String), "jaccard", "shared", "union"
-        ).to_dicts(),
+        "neighbours": [
+            {
+                "neighbour": str(orders.customers[other]),
+                "shared": shared,
+                "union": union,
+                "jaccard": shared / union,
+            }
+            for other, shared, union in zip(
+                others, near.shared.tolist(), near.union.tolist(), strict=True
+            )
+        ],
         "recommendations": catalogue.cards(
             products, buyers=buyers, **offers.select("score", "source", "reason").to_dict()
         ),

@@ -34,8 +34,12 @@ export function App() {
 
   const content = () =>
     shop.orders
-      ? html`<${View} shop=${shop} params=${params} update=${update} />`
-      : html`<${Empty} title="There are no orders">The data is empty, or none was selected.<//>`;
+      ? html`
+          <${View} shop=${shop} params=${params} update=${update} />
+        `
+      : html`
+          <${Empty} title="There are no orders">The data is empty, or none was selected.<//>
+        `;
   return html`
     <header class="masthead">
       <div class="brand">
@@ -48,17 +52,24 @@ export function App() {
             <a
               href=${link(each.name, leftAt[each.name])}
               aria-current=${each.name === name ? "page" : undefined}
-              >${each.label}</a
             >
+              ${each.label}
+            </a>
           `,
         )}
       </nav>
       <div class="shop-name">${shop?.title}</div>
     </header>
     <main>
-      ${loaded.error instanceof KeyNeeded
-        ? html`<${KeyForm} problem=${loaded.error.message} onKey=${loaded.retry} />`
-        : html`<${Loaded} from=${loaded} label="Loading the shop">${content}<//>`}
+      ${
+        loaded.error instanceof KeyNeeded
+          ? html`
+              <${KeyForm} problem=${loaded.error.message} onKey=${loaded.retry} />
+            `
+          : html`
+              <${Loaded} from=${loaded} label="Loading the shop">${content}<//>
+            `
+      }
     </main>
   `;
 }

@@ -15,7 +15,12 @@ export function KeyForm({ problem, onKey }) {
         <span class="label">API key</span>
         <input name="key" type="password" autocomplete="off" pattern="[ -~]+" required autofocus />
       </label>
-      ${problem && html`<p class="problem" role="alert">${problem}</p>`}
+      ${
+        problem &&
+        html`
+          <p class="problem" role="alert">${problem}</p>
+        `
+      }
       <button class="button primary">Open the explorer</button>
     </form>
   `;

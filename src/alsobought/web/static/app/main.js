@@ -5,4 +5,9 @@ import { App } from "app/app.js";
 await document.fonts.load("12px Inter").catch(() => {});
 const root = document.getElementById("app");
 root.replaceChildren();
-render(html`<${App} />`, root);
+render(
+  html`
+    <${App} />
+  `,
+  root,
+);

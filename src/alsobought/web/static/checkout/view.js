@@ -16,18 +16,34 @@ function keepFocus(event) {
 
 function Lists({ answer, shop, onAdd }) {
   const list = (offers, empty) =>
-    offers.length ? html`<${Offers} offers=${offers} colours=${shop.colours} onAdd=${onAdd} />` : empty;
+    offers.length
+      ? html`
+          <${Offers} offers=${offers} colours=${shop.colours} onAdd=${onAdd} />
+        `
+      : empty;
   const noHistory = html`
     <${Empty} title="A guest has no history">
       ${shop.customers ? "Choose a customer to see what they usually buy." : "This list needs orders that name their customers."}
     <//>
   `;
-  const forGuest = answer.cart.length ? "Products that go with the cart." : "Top sellers, until there is a cart.";
-  const allIn = html`<${Empty} title="Nothing is forgotten">All that they have bought is in the cart.<//>`;
+  const forGuest = answer.cart.length
+    ? "Products that go with the cart."
+    : "Top sellers, until there is a cart.";
+  const allIn = html`
+    <${Empty} title="Nothing is forgotten">All that they have bought is in the cart.<//>
+  `;
   return html`
     <div class="columns">
-      <${Card} title="New for you" hint=${answer.known_customer ? "Products that they have never bought." : forGuest}>
-        ${list(answer.new, html`<${Empty} title="Nothing new to offer">Every product is bought or in the cart.<//>`)}
+      <${Card}
+        title="New for you"
+        hint=${answer.known_customer ? "Products that they have never bought." : forGuest}
+      >
+        ${list(
+          answer.new,
+          html`
+            <${Empty} title="Nothing new to offer">Every product is bought or in the cart.<//>
+          `,
+        )}
       <//>
       <${Card} title="Did you forget?" hint="Products that they have bought before.">
         ${list(answer.again, answer.known_customer ? allIn : noHistory)}
@@ -49,7 +65,10 @@ export function Checkout({ shop, params, update }) {
   }
   const onAdd = ({ product }, event) => fill([...cart, product], event);
   return html`
-    <${Heading} title="Check-out" hint="Fill a cart, and see what the service would offer at the till." />
+    <${Heading}
+      title="Check-out"
+      hint="Fill a cart, and see what the service would offer at the till."
+    />
     <div class="till">
       <div class="stack">
         <${Shopper}
@@ -63,12 +82,18 @@ export function Checkout({ shop, params, update }) {
           cart=${answer?.cart ?? []}
           unknown=${answer?.unknown_products ?? []}
           onAdd=${onAdd}
-          onRemove=${({ product }, event) => fill(cart.filter((id) => id !== product), event)}
+          onRemove=${({ product }, event) =>
+            fill(
+              cart.filter((id) => id !== product),
+              event,
+            )}
           onEmpty=${(event) => fill([], event)}
         />
       </div>
       <${Loaded} from=${loaded} label="Choosing offers">
-        ${() => html`<${Lists} answer=${answer} shop=${shop} onAdd=${onAdd} />`}
+        ${() => html`
+          <${Lists} answer=${answer} shop=${shop} onAdd=${onAdd} />
+        `}
       <//>
     </div>
   `;

@@ -16,7 +16,9 @@ function History({ profile, colours }) {
   const [all, setAll] = useState(false);
   const { history, orders } = profile;
   const rows = history.slice(0, all ? undefined : SHOWN).map((product) => ({
-    label: html`<span title=${product.name}>${product.name}</span>`,
+    label: html`
+      <span title=${product.name}>${product.name}</span>
+    `,
     value: product.times,
     text: whole(product.times),
     colour: colours.of(product),
@@ -38,7 +40,10 @@ function History({ profile, colours }) {
 }
 
 const Neighbours = ({ neighbours }) => html`
-  <${Card} title="Who shops like them" hint="Similarity is the products that both bought, out of those that either did.">
+  <${Card}
+    title="Who shops like them"
+    hint="Similarity is the products that both bought, out of those that either did."
+  >
     <table class="neighbours">
       <thead>
         <tr>
@@ -52,11 +57,16 @@ const Neighbours = ({ neighbours }) => html`
         ${neighbours.map(
           ({ neighbour, shared, union, jaccard }) => html`
             <tr>
-              <td class="clipped"><a href=${link("customer", { id: neighbour })}>${neighbour}</a></td>
+              <td class="clipped">
+                <a href=${link("customer", { id: neighbour })}>${neighbour}</a>
+              </td>
               <td class="number">${whole(shared)}</td>
               <td class="number">${whole(union)}</td>
               <td class="number">
-                <span class="gauge"><${Meter} share=${jaccard / neighbours[0].jaccard} /><span>${percent(jaccard)}</span></span>
+                <span class="gauge">
+                  <${Meter} share=${jaccard / neighbours[0].jaccard} />
+                  <span>${percent(jaccard)}</span>
+                </span>
               </td>
             </tr>
           `,
@@ -69,26 +79,56 @@ const Neighbours = ({ neighbours }) => html`
 function Profile({ profile, shop, open }) {
   const { neighbours, recommendations, customer } = profile;
   const voted = recommendations.filter(({ source }) => source === "neighbours");
-  const tryOut = html`<a class="button" href=${link("checkout", { customer })}>Try at check-out</a>`;
+  const tryOut = html`
+    <a class="button" href=${link("checkout", { customer })}>Try at check-out</a>
+  `;
   return html`
     <div class="columns wider-first">
-      <${Card} title="From neighbours to products" hint="Neighbours are the customers who shop most like this one. Each band to a product is one who buys it.">
-        ${neighbours.length
-          ? html`
-              <${Graph} profile=${profile} offers=${voted} colours=${shop.colours} onNeighbour=${open} />
-              <${Legend} products=${voted} shop=${shop} />
-            `
-          : html`<${Empty} title="No neighbours">Nobody else has bought any of their products.<//>`}
+      <${Card}
+        title="From neighbours to products"
+        hint="Neighbours are the customers who shop most like this one. Each band to a product is one who buys it."
+      >
+        ${
+          neighbours.length
+            ? html`
+                <${Graph}
+                  profile=${profile}
+                  offers=${voted}
+                  colours=${shop.colours}
+                  onNeighbour=${open}
+                />
+                <${Legend} products=${voted} shop=${shop} />
+              `
+            : html`
+                <${Empty} title="No neighbours">Nobody else has bought any of their products.<//>
+              `
+        }
       <//>
-      <${Card} title="Recommendations" hint="By their neighbours’ votes." tools=${tryOut} kind="dense">
-        ${recommendations.length
-          ? html`<${Offers} offers=${recommendations} colours=${shop.colours} />`
-          : html`<${Empty} title="Nothing new to offer">They have bought every product.<//>`}
+      <${Card}
+        title="Recommendations"
+        hint="By their neighbours’ votes."
+        tools=${tryOut}
+        kind="dense"
+      >
+        ${
+          recommendations.length
+            ? html`
+                <${Offers} offers=${recommendations} colours=${shop.colours} />
+              `
+            : html`
+                <${Empty} title="Nothing new to offer">They have bought every product.<//>
+              `
+        }
       <//>
     </div>
     <div class="columns">
       <${History} key=${customer} profile=${profile} colours=${shop.colours} />
-      ${neighbours.length > 0 && html`<${Neighbours} neighbours=${neighbours} />`}
+      ${
+        neighbours.length > 0 &&
+        html`
+          <${Neighbours} neighbours=${neighbours} />
+        `
+      }
     </div>
   `;
 }
@@ -107,7 +147,9 @@ export function Customer({ shop, params, update }) {
   }
   const profile = loaded.value;
   const open = (customer) => update({ id: customer }, { step: true });
-  const bought = profile && `${counted(profile.orders, "order")}, with ${counted(profile.history.length, "different product")}.`;
+  const bought =
+    profile &&
+    `${counted(profile.orders, "order")}, with ${counted(profile.history.length, "different product")}.`;
   return html`
     <${Heading}
       title=${profile ? `Customer ${profile.customer}` : "Customer"}
@@ -118,8 +160,12 @@ export function Customer({ shop, params, update }) {
     <${Loaded} from=${loaded} label="Finding their neighbours">
       ${() =>
         profile
-          ? html`<${Profile} profile=${profile} shop=${shop} open=${open} />`
-          : html`<div class="card"><${Empty} title="No such customer">No order has the customer ${id}.<//></div>`}
+          ? html`
+              <${Profile} profile=${profile} shop=${shop} open=${open} />
+            `
+          : html`
+              <${Empty} title="No such customer">${`No order has the customer ${id}.`}<//>
+            `}
     <//>
   `;
 }

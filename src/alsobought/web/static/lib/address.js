@@ -18,7 +18,8 @@ function changed(params, changes) {
   const next = new URLSearchParams(params);
   for (const [name, values] of Object.entries(changes)) {
     next.delete(name);
-    for (const value of [values].flat()) if (value != null && value !== "") next.append(name, value);
+    for (const value of [values].flat())
+      if (value != null && value !== "") next.append(name, value);
   }
   return next;
 }

@@ -10,8 +10,17 @@ export const RAMP = ["#e9f5f1", "#a9dccf", "#56b3a0", "#17836f", "#084b42"];
 
 const OTHER = "#9aa3a1";
 const PALETTE = [
-  "#2f9e6e", "#3b7dd8", "#f0a020", "#8a63d2", "#e2567a", "#1fb2c4",
-  "#a9713c", "#9cb82e", "#33479b", "#ee8fc6", "#b3362d",
+  "#2f9e6e",
+  "#3b7dd8",
+  "#f0a020",
+  "#8a63d2",
+  "#e2567a",
+  "#1fb2c4",
+  "#a9713c",
+  "#9cb82e",
+  "#33479b",
+  "#ee8fc6",
+  "#b3362d",
 ];
 
 /** Colours for the shop's departments, or its aisles if it has none. Small ones share a grey. */

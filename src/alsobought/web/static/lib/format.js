@@ -31,4 +31,7 @@ export function date(iso, parts = { day: "numeric", month: "short", year: "numer
 
 /** Text without case or accents, for searching. */
 export const searchable = (text) =>
-  text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();

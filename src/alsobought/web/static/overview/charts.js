@@ -35,22 +35,30 @@ export function BasketSizes({ shop }) {
   if (largest > counts.length) labels[counts.length - 1] += "+";
   const title = (size) => `${size} product${size === "1" ? "" : "s"}`;
   const option = () => bars({ labels, counts, title, name: "Products in the order", shop });
-  return html`<${Chart} label="Orders by basket size" height=${250} option=${option} inputs=${[]} />`;
+  return html`
+    <${Chart} label="Orders by basket size" height=${250} option=${option} inputs=${[]} />
+  `;
 }
 
 export function Week({ shop }) {
   const { days, hours, counts } = shop.week;
-  const describe = (day, hour) => tip(`${days[day]}, ${hours[hour]}`, ofAll(counts[day][hour], shop));
+  const describe = (day, hour) =>
+    tip(`${days[day]}, ${hours[hour]}`, ofAll(counts[day][hour], shop));
   const option = () =>
     days.length && hours.length
       ? heatMap({ rows: days, columns: hours, values: counts, describe, show: whole })
       : bars({ labels: [...days, ...hours], counts: counts.flat(), title: String, shop });
-  return html`<${Chart} label="Orders by time" height=${250} option=${option} inputs=${[]} />`;
+  return html`
+    <${Chart} label="Orders by time" height=${250} option=${option} inputs=${[]} />
+  `;
 }
 
 export function Trend({ shop }) {
   const { unit, starts, counts } = shop.trend;
-  const parts = { month: "short", ...(unit === "month" ? { year: "numeric" } : { day: "numeric" }) };
+  const parts = {
+    month: "short",
+    ...(unit === "month" ? { year: "numeric" } : { day: "numeric" }),
+  };
   const title = (start) => (unit === "week" ? `Week of ${date(start)}` : date(start, parts));
   const option = () => ({
     xAxis: axis({
@@ -73,5 +81,7 @@ export function Trend({ shop }) {
       areaStyle: { opacity: 0.08 },
     },
   });
-  return html`<${Chart} label="Orders by ${unit}" height=${190} option=${option} inputs=${[]} />`;
+  return html`
+    <${Chart} label="Orders by ${unit}" height=${190} option=${option} inputs=${[]} />
+  `;
 }

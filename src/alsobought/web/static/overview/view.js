@@ -12,12 +12,32 @@ const SHOWN_GROUPS = 10;
 function Totals({ shop }) {
   const { orders, customers, guest_orders: guests, baskets } = shop;
   const totals = [
-    ["Orders", whole(orders), guests && customers ? `${percent(guests / orders)} by guests` : `${whole(shop.purchases)} purchases in all`],
-    ["Products sold", whole(shop.products), shop.colours.level ? `in ${counted(shop.groups.length, shop.colours.level)}` : "in at least one order"],
+    [
+      "Orders",
+      whole(orders),
+      guests && customers
+        ? `${percent(guests / orders)} by guests`
+        : `${whole(shop.purchases)} purchases in all`,
+    ],
+    [
+      "Products sold",
+      whole(shop.products),
+      shop.colours.level
+        ? `in ${counted(shop.groups.length, shop.colours.level)}`
+        : "in at least one order",
+    ],
     customers
-      ? ["Customers", whole(customers), `${decimal((orders - guests) / customers)} orders each, on average`]
+      ? [
+          "Customers",
+          whole(customers),
+          `${decimal((orders - guests) / customers)} orders each, on average`,
+        ]
       : ["Customers", "–", "the data names none"],
-    ["Average basket", decimal(shop.purchases / orders), `products; the largest has ${whole(baskets.largest)}`],
+    [
+      "Average basket",
+      decimal(shop.purchases / orders),
+      `products; the largest has ${whole(baskets.largest)}`,
+    ],
   ];
   return html`
     <dl class="totals">
@@ -36,7 +56,11 @@ function Totals({ shop }) {
 
 function TopSellers({ shop }) {
   const rows = shop.top_sellers.map((product) => ({
-    label: html`<a href=${link("rules", { product: product.product })} title=${product.name}>${product.name}</a>`,
+    label: html`
+      <a href=${link("rules", { product: product.product })} title=${product.name}>
+        ${product.name}
+      </a>
+    `,
     value: product.orders,
     text: percent(product.orders / shop.orders),
     colour: shop.colours.of(product),
@@ -51,7 +75,9 @@ function TopSellers({ shop }) {
 function Groups({ shop }) {
   const { level, ofGroup } = shop.colours;
   const rows = shop.groups.slice(0, SHOWN_GROUPS).map(({ name, purchases }) => ({
-    label: html`<a href=${link("rules", { from: name })}>${capitalised(name)}</a>`,
+    label: html`
+      <a href=${link("rules", { from: name })}>${capitalised(name)}</a>
+    `,
     value: purchases,
     text: percent(purchases / shop.purchases),
     colour: ofGroup(name),
@@ -79,7 +105,10 @@ export function Overview({ shop }) {
   const overTime =
     trend?.counts.length > 2 &&
     html`
-      <${Card} title="Orders over time" hint=${`Orders each ${trend.unit}. The first and last may be incomplete.`}>
+      <${Card}
+        title="Orders over time"
+        hint=${`Orders each ${trend.unit}. The first and last may be incomplete.`}
+      >
         <${Trend} shop=${shop} />
       <//>
     `;
@@ -91,16 +120,33 @@ export function Overview({ shop }) {
     <${Totals} shop=${shop} />
     <div class="columns">
       <${TopSellers} shop=${shop} />
-      ${shop.colours.level ? html`<${Groups} shop=${shop} />` : overTime}
+      ${
+        shop.colours.level
+          ? html`
+              <${Groups} shop=${shop} />
+            `
+          : overTime
+      }
     </div>
     <div class="columns">
-      <${Card} title="Basket sizes" hint="Half of all orders have ${counted(baskets.median, "product")} or fewer.">
+      <${Card}
+        title="Basket sizes"
+        hint="Half of all orders have ${counted(baskets.median, "product")} or fewer."
+      >
         <${BasketSizes} shop=${shop} />
       <//>
       <${Card} title="When people shop" hint=${week && busiest(week)}>
-        ${week
-          ? html`<${Week} shop=${shop} />`
-          : html`<${Empty} title="No dates or times">The data does not say when orders were placed.<//>`}
+        ${
+          week
+            ? html`
+                <${Week} shop=${shop} />
+              `
+            : html`
+                <${Empty} title="No dates or times">
+                  The data does not say when orders were placed.
+                <//>
+              `
+        }
       <//>
     </div>
     ${shop.colours.level && overTime}

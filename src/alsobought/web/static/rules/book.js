@@ -27,7 +27,15 @@ export class RuleBook {
   rule(i) {
     const [left, right] = [this.products[this.left[i]], this.products[this.right[i]]];
     const { count, support, confidence, lift } = this;
-    return { i, left, right, count: count[i], support: support[i], confidence: confidence[i], lift: lift[i] };
+    return {
+      i,
+      left,
+      right,
+      count: count[i],
+      support: support[i],
+      confidence: confidence[i],
+      lift: lift[i],
+    };
   }
 
   /** The rule between two product ids, or -1. */
@@ -45,7 +53,8 @@ export class RuleBook {
     let size = 0;
     for (const i of this.#sequence(sort)) {
       const [a, b] = [left[i], right[i]];
-      if (this.support[i] < support || this.confidence[i] < confidence || this.lift[i] < lift) continue;
+      if (this.support[i] < support || this.confidence[i] < confidence || this.lift[i] < lift)
+        continue;
       if (across && (shelves[a] === shelves[b] || shelves[a] < 0 || shelves[b] < 0)) continue;
       if ((either[a] || either[b]) && from[a] && to[b]) passed[size++] = i;
     }

@@ -26,15 +26,21 @@ function tally(book, rules, names) {
     cell.shared += book.count[i];
     cell.expected += book.count[i] / book.lift[i];
   }
-  return cells.map((row) => row.map(({ rules, shared, expected }) => ({ rules, lift: rules && shared / expected })));
+  return cells.map((row) =>
+    row.map(({ rules, shared, expected }) => ({ rules, lift: rules && shared / expected })),
+  );
 }
 
 export function Departments({ book, rules, filters, measure, shop, change, update }) {
   const { level } = book;
   const all = useMemo(() => groupsWithRules(book, shop), [book]);
   if (!all.length) {
-    const hint = "The data has no aisles or departments. With a catalogue that has, a heat map here shows which of them sell together.";
-    return html`<${Card} title="Between departments" hint=${hint} />`;
+    const hint =
+      "The data has no aisles or departments. With a catalogue that has, " +
+      "a heat map here shows which of them sell together.";
+    return html`
+      <${Card} title="Between departments" hint=${hint} />
+    `;
   }
   const names = all.slice(0, MOST);
   const labels = names.map(capitalised);
@@ -42,7 +48,12 @@ export function Departments({ book, rules, filters, measure, shop, change, updat
 
   function option({ width }) {
     const cells = tally(book, rules, names);
-    const text = { interval: 0, hideOverlap: false, width: width < 420 ? 72 : 100, overflow: "truncate" };
+    const text = {
+      interval: 0,
+      hideOverlap: false,
+      width: width < 420 ? 72 : 100,
+      overflow: "truncate",
+    };
     function describe(row, column) {
       const { rules, lift } = cells[row][column];
       const together = rules && `Taken together, a lift of ${times(lift)}`;
@@ -62,20 +73,41 @@ export function Departments({ book, rules, filters, measure, shop, change, updat
   }
 
   function onClick({ value: [column, row] }) {
-    change(isChosen(row, column) ? { from: null, to: null } : { from: names[row], to: names[column] });
+    change(
+      isChosen(row, column) ? { from: null, to: null } : { from: names[row], to: names[column] },
+    );
   }
 
   const select = (side) => html`
-    <select aria-label="${capitalised(side)} ${level}" value=${filters[side]} onChange=${({ target }) => change({ [side]: target.value })}>
+    <select
+      aria-label="${capitalised(side)} ${level}"
+      value=${filters[side]}
+      onChange=${({ target }) => change({ [side]: target.value })}
+    >
       <option value="">${capitalised(side)} any</option>
-      ${all.map((name) => html`<option value=${name}>${capitalised(name)}</option>`)}
+      ${all.map(
+        (name) => html`
+          <option value=${name}>${capitalised(name)}</option>
+        `,
+      )}
     </select>
   `;
   const choices = { rules: "Rules", lift: "Lift" };
-  const shade = html`<${Segments} label="Shade by" choices=${choices} value=${measure} onChange=${(heat) => update({ heat })} />`;
+  const shade = html`
+    <${Segments}
+      label="Shade by"
+      choices=${choices}
+      value=${measure}
+      onChange=${(heat) => update({ heat })}
+    />
+  `;
   const which = all.length > MOST ? `, for the ${MOST} largest` : "";
   return html`
-    <${Card} title="Between ${level}s" hint="Rules from each row to each column${which}." tools=${shade}>
+    <${Card}
+      title="Between ${level}s"
+      hint="Rules from each row to each column${which}."
+      tools=${shade}
+    >
       <${Chart}
         label="A heat map of rules between ${level}s"
         height=${380}
@@ -83,7 +115,11 @@ export function Departments({ book, rules, filters, measure, shop, change, updat
         inputs=${[rules, measure, filters.from, filters.to]}
         onClick=${onClick}
       />
-      <div class="selects">${select("from")}<span aria-hidden="true">→</span>${select("to")}</div>
+      <div class="selects">
+        ${select("from")}
+        <span aria-hidden="true">→</span>
+        ${select("to")}
+      </div>
     <//>
   `;
 }

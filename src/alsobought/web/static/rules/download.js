@@ -25,7 +25,9 @@ export function download(book, found) {
   const line = (rule) => `${values.map((value) => cell(value(rule)))}\r\n`;
   const lines = Array.from(found, (i) => line(book.rule(i)));
   // Without the byte-order mark, Excel garbles anything but ASCII.
-  const file = new Blob([`\ufeff${Object.keys(COLUMNS)}\r\n`, lines.join("")], { type: "text/csv" });
+  const file = new Blob([`\ufeff${Object.keys(COLUMNS)}\r\n`, lines.join("")], {
+    type: "text/csv",
+  });
   const href = URL.createObjectURL(file);
   Object.assign(document.createElement("a"), { href, download: "rules.csv" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

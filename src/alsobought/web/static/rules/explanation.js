@@ -7,10 +7,14 @@ import { Meter } from "ui/parts.js";
 
 const FEW_ORDERS = 10;
 
+const bold = (text) => html`
+  <b><bdi>${text}</bdi></b>
+`;
+
 function comparison(lift) {
-  if (lift >= 1.05) return html`<b>${multiple(lift)} times</b> as often as usual`;
-  if (lift >= 0.95) return html`<b>about as often</b> as usual`;
-  return html`<b>${percent(1 - lift)} less often</b> than usual`;
+  if (lift >= 1.05) return [bold(`${multiple(lift)} times`), " as often as usual."];
+  if (lift >= 0.95) return [bold("about as often"), " as usual."];
+  return [bold(`${percent(1 - lift)} less often`), " than usual."];
 }
 
 export function Explanation({ rule, orders, onSwap }) {
@@ -24,25 +28,33 @@ export function Explanation({ rule, orders, onSwap }) {
     <section class="card explanation" aria-label="The chosen rule">
       <div>
         <p class="sentence" aria-live="polite">
-          Of the ${counted(left.orders, "order")} with <b><bdi>${left.name}</bdi></b>, ${whole(count)}
-          ${count === 1 ? " also has " : " also have "}<b><bdi>${right.name}</bdi></b>.
-          ${" "}That is ${percent(confidence)}, or ${comparison(lift)}.
+          ${[
+            `Of the ${counted(left.orders, "order")} with `,
+            bold(left.name),
+            `, ${whole(count)} also ${count === 1 ? "has" : "have"} `,
+            bold(right.name),
+            `. That is ${percent(confidence)}, or `,
+            comparison(lift),
+          ]}
         </p>
         <p class="hint">
-          ${count < FEW_ORDERS
-            ? "With so few orders, this may be chance. "
-            : `The two are together in ${percent(rule.support)} of all orders. `}
+          ${
+            count < FEW_ORDERS
+              ? "With so few orders, this may be chance. "
+              : `The two are together in ${percent(rule.support)} of all orders. `
+          }
           <button class="link" onClick=${onSwap}>See it the other way round</button>
         </p>
       </div>
       <div class="evidence">
-        <span class="label clipped">How many have <bdi>${right.name}</bdi></span>
+        <span class="label clipped">How many have ${right.name}</span>
         ${bars.map(
           ([label, some, all, colour]) => html`
             <span class="clipped" title=${label}>${label}</span>
             <${Meter} share=${some / all / most} colour=${colour} />
             <span class="number">
-              <b>${percent(some / all)}</b> <span class="hint">${whole(some)} of ${whole(all)}</span>
+              <b>${percent(some / all)}</b>
+              <span class="hint">${` ${whole(some)} of ${whole(all)}`}</span>
             </span>
           `,
         )}

@@ -6,7 +6,8 @@ const PAIRS_PER_PRODUCT = 1.6;
 
 /** The first rule of each leading pair. A pair's two directions make one line. */
 function firstPairs(book, found) {
-  const most = Math.min(Math.max(book.products.length, 130), 800); // a small shop has few strong ones
+  // A small shop has few strong pairs, so fewer are looked at.
+  const most = Math.min(Math.max(book.products.length, 130), 800);
   const pairs = new Map();
   for (const i of found) {
     const [a, b] = [book.left[i], book.right[i]];
@@ -41,6 +42,10 @@ export function families(book, found, room) {
 
   return {
     products: Array.from(places.keys(), (place) => book.products[place]),
-    pairs: Array.from(drawn, ({ i, a, b }) => ({ source: places.get(a), target: places.get(b), rule: book.rule(i) })),
+    pairs: Array.from(drawn, ({ i, a, b }) => ({
+      source: places.get(a),
+      target: places.get(b),
+      rule: book.rule(i),
+    })),
   };
 }

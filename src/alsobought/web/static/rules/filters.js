@@ -25,7 +25,10 @@ function Slider({ name, hint, unit, stops, value, onChange }) {
   const [draft, setDraft] = useState(null); // what is being typed, such as "0."
   const places = unit === "%" ? 2 : 0;
   const shown = value ? `${shifted(value, places)}` : "";
-  const position = Math.max(stops.findLastIndex((stop) => stop <= value), 0);
+  const position = Math.max(
+    stops.findLastIndex((stop) => stop <= value),
+    0,
+  );
 
   function type({ target }) {
     setDraft(target.value);

@@ -1,6 +1,14 @@
 // Where the network's products and their labels go.
 
-import { forceCenter, forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "vendor/d3-force.js";
+import {
+  forceCenter,
+  forceCollide,
+  forceLink,
+  forceManyBody,
+  forceSimulation,
+  forceX,
+  forceY,
+} from "vendor/d3-force.js";
 
 const MARGIN = { side: 48, top: 16, bottom: 48 };
 // A product with its label is wider than tall. Laid out in a space squeezed by this much, the
@@ -13,7 +21,8 @@ export function wrapped(name) {
   const letters = name === name.toUpperCase() ? 14 : 17;
   const lines = [];
   for (const word of name.split(/\s+/)) {
-    if (lines.length && lines.at(-1).length + word.length < letters) lines.push(`${lines.pop()} ${word}`);
+    if (lines.length && lines.at(-1).length + word.length < letters)
+      lines.push(`${lines.pop()} ${word}`);
     else lines.push(word.length > letters ? `${word.slice(0, letters - 1)}…` : word);
   }
   return lines.length > 3 ? [lines[0], `${lines[1]}…`, lines.at(-1)] : lines;
@@ -38,20 +47,28 @@ export function layOut(products, pairs, { width, height }) {
   const nodes = seeded(count, pairs, half);
   const spacing = Math.sqrt((4 * half.x * half.y) / Math.max(count, 10));
   const links = pairs.map(({ source, target }) => ({ source, target }));
-  const degree = ({ index }) => pairs.filter((pair) => pair.source === index || pair.target === index).length;
+  const degree = ({ index }) =>
+    pairs.filter((pair) => pair.source === index || pair.target === index).length;
   // Many companions need a wider ring around their product.
-  const length = ({ source, target }) => spacing * Math.max(0.95, 0.45 * Math.sqrt(Math.max(degree(source), degree(target))));
+  const length = ({ source, target }) =>
+    spacing * Math.max(0.95, 0.45 * Math.sqrt(Math.max(degree(source), degree(target))));
   const simulation = forceSimulation(nodes)
     .alphaDecay(1 - 0.005 ** (1 / TICKS))
     .force("link", forceLink(links).distance(length).iterations(2))
-    .force("apart", forceManyBody().strength(-spacing * 1.6).distanceMax(spacing * 3))
+    .force(
+      "apart",
+      forceManyBody()
+        .strength(-spacing * 1.6)
+        .distanceMax(spacing * 3),
+    )
     .force("x", forceX().strength((0.04 * half.y) / half.x))
     .force("middle", forceCenter().strength(0.5))
     .force("y", forceY().strength(0.04))
     .stop();
   for (let tick = 0; tick < TICKS; tick++) {
     // Products pass through each other at first, which untangles the lines.
-    if (tick === TICKS / 4) simulation.force("room", forceCollide((_, i) => radius(products[i])).iterations(2));
+    if (tick === TICKS / 4)
+      simulation.force("room", forceCollide((_, i) => radius(products[i])).iterations(2));
     simulation.tick();
     for (const node of nodes) {
       node.x = Math.max(-half.x, Math.min(half.x, node.x));

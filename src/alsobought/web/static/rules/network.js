@@ -29,7 +29,11 @@ function networkOption({ products, pairs, spots }, size, chosen, colours) {
       data: products.map((product, i) => ({
         value: spots[i],
         symbolSize: 11 + 13 * Math.sqrt(product.orders / mostOrders),
-        itemStyle: { color: colours.of(product), borderColor: isChosen(product) ? HIGHLIGHT : "#fff", borderWidth: 2 },
+        itemStyle: {
+          color: colours.of(product),
+          borderColor: isChosen(product) ? HIGHLIGHT : "#fff",
+          borderWidth: 2,
+        },
       })),
       links: pairs.map(({ source, target, rule }) => ({
         source,
@@ -66,10 +70,14 @@ export function Network({ book, found, chosen, shop, choose, change }) {
 
   function onClick({ dataType, dataIndex }) {
     if (dataType === "edge") choose(graph.pairs[dataIndex].rule.i);
-    else change({ product: graph.products[dataIndex].product, q: null, rule: null }, { step: true });
+    else
+      change({ product: graph.products[dataIndex].product, q: null, rule: null }, { step: true });
   }
   return html`
-    <${Card} title="Product network" hint="The first rules, with their closest companions. Choose a product to follow it.">
+    <${Card}
+      title="Product network"
+      hint="The first rules, with their closest companions. Choose a product to follow it."
+    >
       <${Chart}
         label="A network of ${counted(graph.products.length, "product")}"
         height=${440}

@@ -89,7 +89,11 @@ export function Scatter({ book, found, chosen, measure, shop, choose, update }) 
     };
     return {
       xAxis: axisOf(scales[0], "Support: share of all orders", percent),
-      yAxis: axisOf(scales[1], "", measure === "lift" ? (lift) => times(lift).replace(".0×", "×") : percent),
+      yAxis: axisOf(
+        scales[1],
+        "",
+        measure === "lift" ? (lift) => times(lift).replace(".0×", "×") : percent,
+      ),
       tooltip: { formatter: describe },
       series: [...dots, ring],
     };
@@ -105,7 +109,14 @@ export function Scatter({ book, found, chosen, measure, shop, choose, update }) 
     <${Card}
       title="Common or strong"
       hint="Each dot is a rule. Further right is more common, and higher is stronger."
-      tools=${html`<${Segments} label="Upright axis" choices=${choices} value=${measure} onChange=${(y) => update({ y })} />`}
+      tools=${html`
+        <${Segments}
+          label="Upright axis"
+          choices=${choices}
+          value=${measure}
+          onChange=${(y) => update({ y })}
+        />
+      `}
     >
       <${Chart}
         label="A scatter plot of ${counted(found.length, "rule")}"

@@ -22,7 +22,10 @@ function Head({ name, sort, change }) {
   const cycle = numeric ? [`-${name}`, name, null] : [name, `-${name}`, null];
   const direction = sort.descending ? "descending" : "ascending";
   return html`
-    <th class="by-${name} ${numeric ? "number" : ""}" aria-sort=${sort.column === name ? direction : undefined}>
+    <th
+      class="by-${name} ${numeric ? "number" : ""}"
+      aria-sort=${sort.column === name ? direction : undefined}
+    >
       <button onClick=${() => change({ sort: cycle[cycle.indexOf(sort.text) + 1] })}>
         ${COLUMNS[name].title}
       </button>
@@ -34,7 +37,9 @@ const byPointer = (event) => event.detail > 0;
 
 function step(event) {
   const row = event.target.closest("tr");
-  const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+  const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[
+    event.key
+  ];
   if (!next) return;
   event.preventDefault();
   next.querySelector("button").focus();
@@ -46,6 +51,7 @@ export function Table({ book, found, sort, page, chosen, colours, change, update
   const shown = Math.min(Math.max(page, 1), last);
   const rules = Array.from(found.subarray((shown - 1) * PAGE, shown * PAGE), (i) => book.rule(i));
   const first = (shown - 1) * PAGE + 1;
+  const span = `${whole(first)}–${whole(first + rules.length - 1)} of ${whole(found.length)}`;
   const turn = (label, to) => html`
     <button
       class="button"
@@ -59,7 +65,11 @@ export function Table({ book, found, sort, page, chosen, colours, change, update
     <table class="rules">
       <thead>
         <tr>
-          ${Object.keys(COLUMNS).map((name) => html`<${Head} ...${{ name, sort, change }} />`)}
+          ${Object.keys(COLUMNS).map(
+            (name) => html`
+              <${Head} ...${{ name, sort, change }} />
+            `,
+          )}
         </tr>
       </thead>
       <tbody onKeyDown=${step}>
@@ -76,7 +86,9 @@ export function Table({ book, found, sort, page, chosen, colours, change, update
               </td>
               <td class="by-right"><${ProductName} product=${rule.right} colours=${colours} /></td>
               ${MEASURES.map(
-                ([name, { show }]) => html`<td class="by-${name} number">${show(rule[name])}</td>`,
+                ([name, { show }]) => html`
+                  <td class="by-${name} number">${show(rule[name])}</td>
+                `,
               )}
             </tr>
           `,
@@ -84,7 +96,7 @@ export function Table({ book, found, sort, page, chosen, colours, change, update
       </tbody>
     </table>
     <footer class="pages">
-      <span class="hint">${whole(first)}–${whole(first + rules.length - 1)} of ${whole(found.length)}</span>
+      <span class="hint">${span}</span>
       ${turn("Previous", shown - 1)} ${turn("Next", shown + 1)}
     </footer>
   `;

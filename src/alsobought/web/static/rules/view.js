@@ -46,7 +46,11 @@ function Chips({ book, filters, change }) {
     .filter(([name]) => filters[name])
     .map(
       ([name, label]) => html`
-        <button class="chip" aria-label="Remove the filter: ${label}" onClick=${() => change({ [name]: null })}>
+        <button
+          class="chip"
+          aria-label="Remove the filter: ${label}"
+          onClick=${() => change({ [name]: null })}
+        >
           <span class="clipped">${label}</span>
         </button>
       `,
@@ -73,9 +77,13 @@ function Book({ book, shop, params, update }) {
     if (reveal) document.querySelector(".explanation").scrollIntoView({ block: "nearest" });
   }
   const shared = { book, found, shop, filters, chosen, change, update, choose };
-  const clear = html`<button class="button" onClick=${() => change(NO_FILTERS)}>Clear filters</button>`;
+  const clear = html`
+    <button class="button" onClick=${() => change(NO_FILTERS)}>Clear filters</button>
+  `;
   const some = found.length < book.size ? `${whole(found.length)} of ` : "";
-  const sequence = sort.column ? `Sorted by “${COLUMNS[sort.column].title}”` : "The strongest come first, allowing for luck";
+  const sequence = sort.column
+    ? `Sorted by “${COLUMNS[sort.column].title}”`
+    : "The strongest come first, allowing for luck";
 
   const results = () => html`
     <${Explanation}
@@ -85,13 +93,26 @@ function Book({ book, shop, params, update }) {
     />
     <div class="columns wide-first">
       <${Card} title="Rules" hint="${sequence}. Choose one to have it explained.">
-        <${Table} ...${shared} sort=${sort} page=${parseInt(params.get("page")) || 1} chosen=${chosen.i} colours=${shop.colours} />
+        <${Table}
+          ...${shared}
+          sort=${sort}
+          page=${parseInt(params.get("page")) || 1}
+          chosen=${chosen.i}
+          colours=${shop.colours}
+        />
       <//>
       <${Network} ...${shared} />
     </div>
     <div class=${book.level ? "columns wide-first" : "stack"}>
-      <${Scatter} ...${shared} measure=${params.get("y") === "confidence" ? "confidence" : "lift"} />
-      <${Departments} ...${shared} rules=${anywhere} measure=${params.get("heat") === "lift" ? "lift" : "rules"} />
+      <${Scatter}
+        ...${shared}
+        measure=${params.get("y") === "confidence" ? "confidence" : "lift"}
+      />
+      <${Departments}
+        ...${shared}
+        rules=${anywhere}
+        measure=${params.get("heat") === "lift" ? "lift" : "rules"}
+      />
     </div>
   `;
   return html`
@@ -103,30 +124,41 @@ function Book({ book, shop, params, update }) {
       </div>
       <div class="inline">
         ${FILTERS.some((name) => params.has(name)) && chosen && clear}
-        <button class="button" disabled=${!chosen} onClick=${() => download(book, found)}>Download CSV</button>
+        <button class="button" disabled=${!chosen} onClick=${() => download(book, found)}>
+          Download CSV
+        </button>
       </div>
     </div>
     <${Filters} ...${shared} />
-    ${chosen
-      ? results()
-      : html`
-          <div class="card">
-            <${Empty} title="No rule passes these filters" action=${clear}>
-              Lower a slider, or search for another product.
-            <//>
-          </div>
-        `}
+    ${
+      chosen
+        ? results()
+        : html`
+            <div class="card">
+              <${Empty} title="No rule passes these filters" action=${clear}>
+                Lower a slider, or search for another product.
+              <//>
+            </div>
+          `
+    }
   `;
 }
 
 export function Rules(props) {
-  const loaded = useLoaded(async () => new RuleBook(await get("rules"), props.shop.colours.level), []);
+  const loaded = useLoaded(
+    async () => new RuleBook(await get("rules"), props.shop.colours.level),
+    [],
+  );
   return html`
     <${Loaded} from=${loaded} label="Finding the rules">
       ${(book) =>
         book.size
-          ? html`<${Book} book=${book} ...${props} />`
-          : html`<${Empty} title="There are no rules">No two products share enough orders.<//>`}
+          ? html`
+              <${Book} book=${book} ...${props} />
+            `
+          : html`
+              <${Empty} title="There are no rules">No two products share enough orders.<//>
+            `}
     <//>
   `;
 }

@@ -6,14 +6,29 @@ import { TEXT, axis } from "ui/chart.js";
  * `describe(row, column)` makes a tooltip, and `scale` turns a value into a depth of colour.
  * `show` writes a value for the key and, with `numbered`, for each cell.
  */
-export function heatMap({ rows, columns, values, describe, show, scale = Number, numbered, labels = {}, cell }) {
+export function heatMap({
+  rows,
+  columns,
+  values,
+  describe,
+  show,
+  scale = Number,
+  numbered,
+  labels = {},
+  cell,
+}) {
   const filled = values.flat().filter(Boolean);
   const [least, most] = filled.length ? [Math.min(...filled), Math.max(...filled)] : [0, 0];
-  const depthOf = (value) => (most > least ? (scale(value) - scale(least)) / (scale(most) - scale(least)) : 0.5);
+  const depthOf = (value) =>
+    most > least ? (scale(value) - scale(least)) / (scale(most) - scale(least)) : 0.5;
   const data = values.flatMap((line, row) =>
     line.map((value, column) => {
       const depth = value ? depthOf(value) : -1;
-      const label = { show: numbered && value > 0, formatter: show(value), color: depth > 0.55 ? "#fff" : INK };
+      const label = {
+        show: numbered && value > 0,
+        formatter: show(value),
+        color: depth > 0.55 ? "#fff" : INK,
+      };
       return { value: [column, row, depth], label, ...cell?.(row, column) };
     }),
   );

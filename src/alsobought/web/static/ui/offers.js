@@ -12,12 +12,18 @@ export const Offers = ({ offers, colours, onAdd }) => html`
             <${ProductName} product=${offer} colours=${colours} />
             <p class="hint">${capitalised(offer.reason)}</p>
           </div>
-          ${onAdd &&
-          html`
-            <button class="button" aria-label="Add ${offer.name}" onClick=${(event) => onAdd(offer, event)}>
-              Add
-            </button>
-          `}
+          ${
+            onAdd &&
+            html`
+              <button
+                class="button"
+                aria-label="Add ${offer.name}"
+                onClick=${(event) => onAdd(offer, event)}
+              >
+                Add
+              </button>
+            `
+          }
         </li>
       `,
     )}

@@ -10,7 +10,12 @@ export function Card({ title, hint, tools, kind = "", children }) {
       <header>
         <div>
           <h2 id=${id}>${title}</h2>
-          ${hint && html`<p class="hint">${hint}</p>`}
+          ${
+            hint &&
+            html`
+              <p class="hint">${hint}</p>
+            `
+          }
         </div>
         ${tools}
       </header>
@@ -33,12 +38,16 @@ export const Heading = ({ title, hint, children }) => html`
 export const Segments = ({ label, choices, value, onChange }) => html`
   <div class="segments" role="group" aria-label=${label}>
     ${Object.entries(choices).map(
-      ([each, text]) => html`<button aria-pressed=${each === value} onClick=${() => onChange(each)}>${text}</button>`,
+      ([each, text]) => html`
+        <button aria-pressed=${each === value} onClick=${() => onChange(each)}>${text}</button>
+      `,
     )}
   </div>
 `;
 
-export const Dot = ({ colour }) => html`<span class="dot" style=${{ background: colour }} />`;
+export const Dot = ({ colour }) => html`
+  <span class="dot" style=${{ background: colour }} />
+`;
 
 export const Meter = ({ share, colour }) => html`
   <span class="meter">
@@ -54,7 +63,12 @@ export function shelfOf({ product, name, aisle, department }) {
 
 export const ProductName = ({ product, colours }) => html`
   <span class="product" title=${`${product.name}\n${shelfOf(product)}`.trim()}>
-    ${colours.level && html`<${Dot} colour=${colours.of(product)} />`}
+    ${
+      colours.level &&
+      html`
+        <${Dot} colour=${colours.of(product)} />
+      `
+    }
     <bdi>${product.name}</bdi>
   </span>
 `;
@@ -70,8 +84,23 @@ export function Legend({ products, shop }) {
     .filter((name) => present.has(name) && ofGroup(name) !== grey);
   return html`
     <ul class="legend" aria-label="Colours by ${level}">
-      ${names.map((name) => html`<li><${Dot} colour=${ofGroup(name)} />${capitalised(name)}</li>`)}
-      ${names.length < present.size && html`<li><${Dot} colour=${grey} />Other</li>`}
+      ${names.map(
+        (name) => html`
+          <li>
+            <${Dot} colour=${ofGroup(name)} />
+            ${capitalised(name)}
+          </li>
+        `,
+      )}
+      ${
+        names.length < present.size &&
+        html`
+          <li>
+            <${Dot} colour=${grey} />
+            Other
+          </li>
+        `
+      }
     </ul>
   `;
 }

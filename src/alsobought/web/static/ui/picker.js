@@ -71,14 +71,25 @@ export function Picker({ label, placeholder, route, show, onPick }) {
         <ul id="${id}-list" role="listbox" aria-label="Suggestions">
           ${items.map(
             (item, i) => html`
-              <li id="${id}-${i}" role="option" aria-selected=${i === active} onClick=${() => pick(item)}>
+              <li
+                id="${id}-${i}"
+                role="option"
+                aria-selected=${i === active}
+                onClick=${() => pick(item)}
+              >
                 ${show(item)}
                 <span class="hint number">${counted(item.orders, "order")}</span>
               </li>
             `,
           )}
         </ul>
-        ${open && !items.length && html`<p class="hint" role="status">${note}</p>`}
+        ${
+          open &&
+          !items.length &&
+          html`
+            <p class="hint" role="status">${note}</p>
+          `
+        }
       </div>
     </div>
   `;
@@ -89,7 +100,9 @@ export const CustomerPicker = ({ label, onPick }) => html`
     label=${label}
     placeholder="Search by customer id"
     route="customers"
-    show=${({ customer }) => html`<span class="clipped">${customer}</span>`}
+    show=${({ customer }) => html`
+      <span class="clipped">${customer}</span>
+    `}
     onPick=${({ customer }) => onPick(customer)}
   />
 `;

@@ -6,7 +6,13 @@ import { KeyNeeded } from "lib/data.js";
 export const Empty = ({ title, action, children }) => html`
   <div class="state">
     <strong>${title}</strong>
-    ${children && html`<p>${children}</p>`} ${action}
+    ${
+      children &&
+      html`
+        <p>${children}</p>
+      `
+    }
+    ${action}
   </div>
 `;
 
@@ -14,7 +20,9 @@ export const Empty = ({ title, action, children }) => html`
 export function Loaded({ from, label, children }) {
   if (from.error && !from.busy) {
     const retry = from.error instanceof KeyNeeded ? () => location.reload() : from.retry;
-    const again = html`<button class="button" onClick=${retry}>Try again</button>`;
+    const again = html`
+      <button class="button" onClick=${retry}>Try again</button>
+    `;
     return html`
       <div role="alert">
         <${Empty} title="That did not load" action=${again}>${from.error.message}<//>
@@ -22,7 +30,14 @@ export function Loaded({ from, label, children }) {
     `;
   }
   if (from.value === undefined) {
-    return html`<div class="state" role="status"><span class="spinner" />${label}…</div>`;
+    return html`
+      <div class="state" role="status">
+        <span class="spinner" />
+        ${label}…
+      </div>
+    `;
   }
-  return html`<div class="stack" aria-busy=${from.busy}>${children(from.value)}</div>`;
+  return html`
+    <div class="stack" aria-busy=${from.busy}>${children(from.value)}</div>
+  `;
 }
