@@ -105,7 +105,8 @@ def run(bench: Bench) -> None:
     if not path.exists():
         ab.fit(bench.lines).save(path)
     load(bench, path)
-    sliders(bench)
+    sliders(bench, "instacart_1689", 7)
+    sliders(bench, "online_retail.csv.gz", 51)
 
 
 def questions(orders: ab.Orders) -> list[dict]:
@@ -163,11 +164,12 @@ def load(bench: Bench, path: Path) -> None:
         )
 
 
-def sliders(bench: Bench) -> None:
-    if not (data := bench.public("instacart_1689")):
+def sliders(bench: Bench, name: str, min_count: int) -> None:
+    """Move each slider where most rules pass. The counts give just over 100,000 rules."""
+    if not (data := bench.public(name)):
         return
     page_file = bench.scratch / "report.html"
-    web.report(data, page_file, min_count=7, max_results=200_000)
+    web.report(data, page_file, min_count=min_count, max_results=200_000)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 1600})  # every chart in view
         page.goto(f"{page_file.as_uri()}#rules")
@@ -180,6 +182,6 @@ def sliders(bench: Bench) -> None:
                 agree("the count at a slider's start", position > 0 or count == rules)
                 times.append(took)
     row(
-        f"A slider's move, at {rules}",
+        f"A slider's move, at {rules} of {name}",
         f"median {np.median(times):.0f} ms, most {max(times):.0f} ms",
     )
