@@ -79,15 +79,12 @@ def test_a_life_in_service(models, tmp_path, workers):
             stop.set()
         asking.result()
 
-        def mapped():
+        def share_one_copy():
             maps = [(each / "maps").read_text() for each in service.workers()]
-            return [set(re.findall(r" r--s .* (\d+) +\S+\.model\n", each)) for each in maps]
+            inodes = [re.findall(r" r--s .* (\d+) +\S+\.model\n", each) for each in maps]
+            return len(inodes) == 2 and inodes[0] == inodes[1] != []
 
-        until(
-            lambda: (
-                len(mapped()) == workers and all(each == mapped()[0] != set() for each in mapped())
-            )
-        )
+        until(lambda: workers == 1 or share_one_copy())
         counted = f'alsobought_requests_total{{route="{ASK}",status="200"}} {len(seen)}.0'
         until(lambda: counted in client.get("/metrics").text)
 

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from alsobought.errors import check_whole
 from alsobought.reading import ReadOptions
-from alsobought.recommender import Model, fit
+from alsobought.recommender import Model, fit, load
 from alsobought.runtime.extras import need
 from alsobought.runtime.feedback import log
 from alsobought.web.service.reloading import SafeCopy, Stock
+from alsobought.web.service.shop import Shop
 from alsobought.web.settings import KEY_VARIABLE, Settings, hosts_for, in_address, lowered
 from alsobought.web.sources import model_file, refuse_for_model
 from alsobought.web.views.rules import MAX_RULES, RuleOptions
@@ -52,8 +52,7 @@ def create_app(
     hosts = hosts_for("*" if key else HOST, lowered(allow_host), key)
     rules = RuleOptions(min_support, min_count, max_results)
     settings = Settings(key, hosts, lowered(cors), title, rules)
-    model = _model(source, {})
-    return build_app(Stock(model if isinstance(model, Model) else SafeCopy(model), settings))
+    return build_app(Stock(_model(source, {}), settings))
 
 
 def serve(
@@ -89,24 +88,28 @@ def serve(
     hosts = hosts_for(host, lowered(allow_host), key)
     rules = RuleOptions(min_support, min_count, max_results)
     settings = Settings(key, hosts, lowered(cors), title, rules)
-    with ExitStack() as stack:
-        stack.enter_context(server.ending_quietly())
-        listener = stack.enter_context(server.listen(host, port))  # before a long fit, not after
-        model = _model(source, {"method": method, **options})
-        shared = workers > 1 or not isinstance(model, Model)
-        kept = stack.enter_context(SafeCopy(model)) if shared else model
+    # The port is taken first: a clash should not wait for a long fit.
+    with server.ending_quietly(), server.listen(host, port) as listener:
         address = f"http://{in_address(host)}:{listener.getsockname()[1]}"
 
-        def announce(stock: Stock) -> None:
+        def announce(shop: Shop) -> None:
             if rules.threshold().given:
-                stock.shop.rules()  # too low a threshold is refused now, not in the explorer
-            orders = stock.shop.model.orders
-            log.info("Serving %s, by the method %s.", orders.totals(), stock.shop.model.method)
+                shop.rules()  # too low a threshold is refused now, not in the explorer
+            log.info("Serving %s, by the method %s.", shop.model.orders.totals(), shop.model.method)
             log.info("The explorer is at %s/ and the API's docs at %s/docs", address, address)
             if on_ready:
                 on_ready(address)
 
-        server.run(kept, settings, listener, announce, workers=workers, access_log=access_log)
+        fitting = {"method": method, **options}
+        if workers == 1:
+            stock = Stock(_model(source, fitting), settings)
+            announce(stock.shop)
+            server.run_alone(stock, listener, access_log=access_log)
+        else:
+            with SafeCopy(_model(source, fitting)) as copy:
+                # Warmed here first, kernels compile once and not in each worker.
+                announce(Shop(load(copy.path, mapped=True), settings))
+                server.run_workers(copy, settings, listener, workers, access_log=access_log)
 
 
 def _need_extra() -> None:

@@ -43,7 +43,7 @@ class Metrics:
             prometheus.ProcessCollector(registry=registry)
 
     def page(self) -> Response:
-        self._loaded.set(self._stock.loaded_at)
+        self._loaded.set(self._stock.shop.loaded_at)
         text = prometheus.generate_latest(self._registry)
         return Response(text, media_type="text/plain; version=0.0.4; charset=utf-8")
 

@@ -1,17 +1,17 @@
 """Follow a model file as it changes, without failing a request.
 
-A model is mapped into memory, so a file that is overwritten in place would change under the
-service, or crash it. So the service maps a private copy, which is replaced only by a whole and
-checked one. Every worker maps that same copy, and they share its memory.
+One process reads the model into memory of its own. Several share it by mapping a file, and a mapped
+file that is overwritten in place would change under them, or crash them. So they map a private
+copy, which is replaced only by a whole and checked one.
 """
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
-from time import time
 from typing import Self
 
 from alsobought.errors import AlsoboughtError, InputError, OutputError
@@ -90,7 +90,7 @@ class SafeCopy:
             shutil.copyfile(source, draft)
         except OSError as error:
             raise OutputError(
-                f"Cannot copy {source} to {self.folder}: {error.strerror}. The service works on a "
+                f"Cannot copy {source} to {self.folder}: {error.strerror}. Workers share a "
                 "copy; TMPDIR chooses another folder for it."
             ) from None
         try:
@@ -101,42 +101,30 @@ class SafeCopy:
         return model
 
     def _renew(self, source: Path) -> None:
-        log.info("Switching to the new %s: %s.", source, self._copy(source).orders.totals())
+        _announce(source, self._copy(source))
 
-    @contextmanager
-    def following(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            if self._watch:
-                stack.enter_context(self._watch.running())
-            yield
+    def following(self) -> AbstractContextManager[None]:
+        return self._watch.running() if self._watch else nullcontext()
 
 
 class Stock:
-    """What one process serves. A request reads `shop` once, and keeps that one to its end.
+    """What one process serves. A request reads `shop` once, and keeps that one to its end."""
 
-    A path is that of a safe copy which another process keeps up.
-    """
+    def __init__(self, source: Model | Path, settings: Settings, *, mapped: bool = False) -> None:
+        self.settings, self._mapped, self._watch = settings, mapped, None
+        if isinstance(source, Path):
+            self._watch = _Watch(source, partial(self._renew, source))
+            source = load(source, mapped=mapped)
+        self.shop = Shop(source, settings)
 
-    def __init__(self, source: Model | SafeCopy | Path, settings: Settings) -> None:
-        self.settings = settings
-        self._copy = source if isinstance(source, SafeCopy) else None
-        self._watch = None
-        if isinstance(source, Model):
-            self._use(source)
-        else:
-            path = source.path if isinstance(source, SafeCopy) else source
-            self._watch = _Watch(path, lambda: self._use(load(path, mapped=True)))
-            self._use(load(path, mapped=True))
+    def _renew(self, path: Path) -> None:
+        self.shop = Shop(load(path, mapped=self._mapped), self.settings)
+        if not self._mapped:
+            _announce(path, self.shop.model)
 
-    def _use(self, model: Model) -> None:
-        self.shop = Shop(model, self.settings)
-        self.loaded_at = time()
+    def following(self) -> AbstractContextManager[None]:
+        return self._watch.running() if self._watch else nullcontext()
 
-    @contextmanager
-    def following(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            if self._copy:
-                stack.enter_context(self._copy.following())
-            if self._watch:
-                stack.enter_context(self._watch.running())
-            yield
+
+def _announce(path: Path, model: Model) -> None:
+    log.info("Took up the new %s: %s.", path, model.orders.totals())

@@ -9,14 +9,12 @@ from contextlib import contextmanager, suppress
 from contextvars import Context
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 
 from alsobought.errors import OptionError, check_whole, option
-from alsobought.recommender import Model
 from alsobought.web.service.reloading import SafeCopy, Stock
 from alsobought.web.settings import Settings
 
@@ -59,39 +57,33 @@ def ending_quietly() -> Iterator[None]:
                 signal.signal(each, handler)
 
 
-def run(
-    source: Model | SafeCopy,
-    settings: Settings,
-    listener: socket.socket,
-    announce: Callable[[Stock], None],
-    *,
-    workers: int,
-    access_log: bool,
+def run_alone(stock: Stock, listener: socket.socket, *, access_log: bool) -> None:
+    server = uvicorn.Server(_config(partial(_app, stock), 1, access_log))
+    # A fresh context, so that refusals spell options as a request does, not as a command.
+    Context().run(server.run, [listener])
+
+
+def run_workers(
+    copy: SafeCopy, settings: Settings, listener: socket.socket, workers: int, *, access_log: bool
 ) -> None:
-    stock = Stock(source, settings)  # with workers too: kernels then compile once, not in each
-    announce(stock)
-    chosen: dict[str, Any] = {
-        "factory": True,
-        "workers": workers,
-        "lifespan": "on",
-        "ws": "none",
-        "server_header": False,
-        "proxy_headers": False,
-        "timeout_graceful_shutdown": _GRACE_SECONDS,
-        "timeout_worker_healthcheck": 60,
-    }
-    if not access_log:
-        chosen |= {"log_config": None, "access_log": False}
-    if workers == 1:
-        server = uvicorn.Server(uvicorn.Config(partial(_app, stock), **chosen))
-        # A fresh context, so that refusals spell options as a request does, not as a command.
-        Context().run(server.run, [listener])
-    else:
-        assert isinstance(source, SafeCopy)
-        del stock
-        factory = partial(_worker_app, source.path, settings)
-        with source.following():
-            Multiprocess(uvicorn.Config(factory, **chosen), [listener]).run()
+    config = _config(partial(_worker_app, copy.path, settings), workers, access_log)
+    with copy.following():
+        Multiprocess(config, [listener]).run()
+
+
+def _config(factory: Callable[[], FastAPI], workers: int, access_log: bool) -> uvicorn.Config:
+    return uvicorn.Config(
+        factory,
+        factory=True,
+        workers=workers,
+        lifespan="on",
+        ws="none",
+        access_log=access_log,
+        log_config=uvicorn.config.LOGGING_CONFIG if access_log else None,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+        timeout_worker_healthcheck=60,
+    )
 
 
 def _app(stock: Stock) -> FastAPI:
@@ -103,4 +95,4 @@ def _app(stock: Stock) -> FastAPI:
 def _worker_app(copy: Path, settings: Settings) -> FastAPI:
     # Workers pool their metrics in files. The library reads this when it is first imported.
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(copy.parent)
-    return _app(Stock(copy, settings))
+    return _app(Stock(copy, settings, mapped=True))

@@ -4,6 +4,7 @@ import gzip
 import json
 from functools import cached_property
 from threading import Lock
+from time import time
 from typing import Any
 
 from alsobought.recommender import Model
@@ -20,6 +21,7 @@ class Shop:
         model.warm()
         self.model, self.catalogue = model, Catalogue(model.orders)
         self._settings, self._mining = settings, Lock()
+        self.loaded_at = time()
 
     @cached_property
     def overview(self) -> dict[str, Any]:

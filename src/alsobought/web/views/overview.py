@@ -19,7 +19,7 @@ def overview(catalogue: Catalogue, title: str | None = None) -> dict[str, Any]:
     orders = catalogue.orders
     sizes, dates = orders.baskets.sizes, _dates(orders)
     return {
-        "title": title or PurePath(orders.summary.source).name,
+        "title": title or PurePath(orders.summary.source).name or "Orders",
         "orders": len(orders),
         "products": orders.width,
         "customers": len(orders.customers),
