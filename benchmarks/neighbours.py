@@ -8,6 +8,7 @@ import alsobought as ab
 from alsobought.neighbours.recommendations import recommend_from
 from alsobought.neighbours.search import nearest
 from alsobought.orders.rows import NO_CODES, codes
+from benchmarks import bounds
 from benchmarks.harness import Bench, agree, command, peak_gb, race, row, versus
 
 K = 10
@@ -32,6 +33,8 @@ def run(bench: Bench) -> None:
     ]
     agree("neighbours", np.allclose(table["jaccard"], np.concatenate(expected), atol=1e-6))
     versus("Ten neighbours for every customer", ours, "similaripy", theirs)
+    bounds.neighbour_floor(ab.read_orders(lines), table, ours)
+    bounds.without_avx512(bench, "Neighbours", "ab.similar_customers(lines)", "similaripy", theirs)
     row(
         "The same from the CSV, whole process",
         f"{peak_gb(command('neighbours', bench.csv, '-o', bench.scratch / 'near.parquet')):.2f} GB",

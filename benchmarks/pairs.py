@@ -4,6 +4,7 @@ import fastapriori
 import polars as pl
 
 import alsobought as ab
+from benchmarks import bounds
 from benchmarks.harness import Bench, agree, command, peak_gb, race, row, versus
 
 SUPPORT = 0.0001
@@ -11,7 +12,10 @@ SUPPORT = 0.0001
 
 def run(bench: Bench) -> None:
     lines = bench.lines
-    compare("Pair rules", lines)
+    ours, theirs = compare("Pair rules", lines)
+    bounds.pair_floor(lines, SUPPORT * lines["order_id"].n_unique(), ours)
+    call = f"ab.association_rules(frame, min_support={SUPPORT})"
+    bounds.without_avx512(bench, "Pair rules", call, "fastapriori", theirs)
     compare("Pair rules, shuffled lines", lines.sample(fraction=1, shuffle=True, seed=0))
     compare(
         "Pair rules, text ids",
@@ -28,7 +32,7 @@ def run(bench: Bench) -> None:
     )
 
 
-def compare(job: str, lines: pl.DataFrame) -> None:
+def compare(job: str, lines: pl.DataFrame) -> tuple[float, float]:
     frame = lines.to_pandas()  # both sides start from this one table
     (ours, rules), (theirs, peer) = race(
         lambda: ab.association_rules(frame, min_support=SUPPORT),
@@ -39,3 +43,4 @@ def compare(job: str, lines: pl.DataFrame) -> None:
     found = rules.select(pl.col("antecedents", "consequents").list.first(), "count").rows()
     agree(job, set(found) == set(zip(peer.item_A, peer.item_B, peer.instances, strict=True)))
     versus(job, ours, "fastapriori", theirs)
+    return ours, theirs

@@ -231,6 +231,6 @@ def test_the_command_line(cli, grocer, tmp_path, file):
     for source in ([model], [data, "--method", "ease"]):
         found = pl.read_csv(cli("recommend", *source, *asked).stdout.encode())
         assert found["name"].to_list() == ["Bananas"]
-    assert "fitted already" in cli("recommend", model, "-k", 3, status=2).stderr
+    assert "already fitted" in cli("recommend", model, "-k", 3, status=2).stderr
     assert "not overwritten" in cli("fit", data, "-o", data, status=2).stderr
     assert "damaged" in cli("recommend", file("", "empty.model"), status=2).stderr

@@ -48,8 +48,7 @@ def tour(selection: dict[str, Any]) -> None:
         rules,
         f"Of the orders with {best['antecedent_names'][0]}, {best['confidence']:.0%} also have "
         f"{best['consequent_names'][0]}: {best['lift']:.0f} times the usual rate. The last column "
-        "is "
-        "the lift that is left after allowing for luck. Each pair is shown here in one direction.",
+        "is the lift that is left after allowing for luck. Each pair is shown in one direction.",
     )
 
     customer = orders.customers[0]
@@ -61,8 +60,7 @@ def tour(selection: dict[str, Any]) -> None:
             f"neighbours orders.csv --customer {customer} -k 5",
             neighbours.head(5),
             f"Customers {customer} and {nearest['neighbour']} have bought {nearest['union']} "
-            "different "
-            f"products between them, and share {nearest['shared']}.",
+            f"different products between them, and share {nearest['shared']}.",
         )
     stop(
         "3. What to offer them",
@@ -82,7 +80,8 @@ def tour(selection: dict[str, Any]) -> None:
         terminal.print("\n5. Your own questions, in Cypher", style="bold")
         terminal.print(
             'With pip install ".[graph]", the tour ends with a query on the orders as a graph in '
-            'one file. The extra ".[neo4j]" loads the same graph into a Neo4j server.'
+            'one file. Of the other extras, "neo4j" loads that graph into a Neo4j server, "web" '
+            'adds the check-out service and the explorer, and "spark" runs on a cluster.'
         )
     else:
         stop(

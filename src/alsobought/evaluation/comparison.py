@@ -57,7 +57,7 @@ def evaluate(
 
     chosen = [workable(method, trial.known) for method in chosen]
     chosen = list(dict.fromkeys(["top_sellers"] * (chosen == ["ranker"]) + chosen))
-    depth = max(neighbours_needed(method, max(sweep)) for method in chosen)
+    depth = max(neighbours_needed(method, max(sweep), trial.known) for method in chosen)
     known = Statistics(trial.known, depth, trial.customers)
     models = [
         fitted(known, method, each)

@@ -35,8 +35,7 @@ def fraction(name: str, value: float | str | None, *, zero: bool = False) -> flo
         orders = f" For a number of orders, use {option('min_count')}." * (name == "min_support")
         raise OptionError(
             f"{option(name)} is {value}; give a fraction {'from 0' if zero else 'above 0'} up to "
-            "1, "
-            f"such as 0.01, or a percentage, such as 1%.{orders}"
+            f"1, such as 0.01, or a percentage, such as 1%.{orders}"
         )
     return share
 

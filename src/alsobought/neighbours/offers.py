@@ -82,17 +82,17 @@ def tally(
 
     A voter is a row of `table`. Ties go to the lower rank, and an item ranked -1 is left out.
     """
-    out = np.zeros((len(voters), n, 2), np.int32)
 
-    def count(lo: int, hi: int) -> None:
+    def count(lo: int, hi: int) -> tuple[Rows, Codes]:
+        out = np.zeros((hi - lo, n, 2), np.int32)
         tables = (voters.starts[lo : hi + 1], voters.items, table.starts, table.items)
-        kernels.tally(
-            *tables, barred.starts[lo : hi + 1], barred.items, ranks, n, out[lo:hi].ravel()
-        )
+        kernels.tally(*tables, barred.starts[lo : hi + 1], barred.items, ranks, n, out.ravel())
+        found = out[:, :, 1] >= least
+        return Rows.from_sizes(found.sum(axis=1), out[:, :, 0][found]), out[:, :, 1][found]
 
-    run(count, weighted_spans(voters.starts, max(1 << 15, len(ranks) // 4)), "Counting votes")
-    found = out[:, :, 1] >= least
-    return Rows.from_sizes(found.sum(axis=1), out[:, :, 0][found]), codes(out[:, :, 1][found])
+    spans = weighted_spans(voters.starts, max(1 << 15, len(ranks) // 16))
+    products, votes = zip(*run(count, spans, "Counting votes"), strict=True)
+    return Rows.stacked(list(products)), np.concatenate(votes)
 
 
 def from_neighbours(

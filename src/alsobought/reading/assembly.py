@@ -143,8 +143,7 @@ def fill_baskets(sizes: Codes, order: Coded, items: Codes, id_of: Coded) -> tupl
     if baskets.sizes[largest] > limits.MAX_BASKET:
         raise LimitError(
             f"Order {order.values[largest]} has {baskets.sizes[largest]:,} products, and the limit "
-            "is "
-            f"{limits.MAX_BASKET:,}. Check that the right column is read as the order "
+            f"is {limits.MAX_BASKET:,}. Check that the right column is read as the order "
             f"({option('order_column')})."
         )
     filled = baskets.sizes > 0

@@ -87,8 +87,7 @@ def _json(source: Source, options: ReadOptions) -> Table:
         line = getattr(error, "lineno", None) or document.count("\n", 0, position) + 1
         raise InputError(
             f"{source.name}, line {line:,}: this is not valid JSON. Expected one record on each "
-            "line; "
-            "if the file was cut short, fetch it again."
+            "line; if the file was cut short, fetch it again."
         ) from None
     whole = (
         len(values) == 1

@@ -237,8 +237,7 @@ def _one_hot(layout: Layout, columns: list[pl.Series]) -> tuple[Codes, Piece]:
                 f"{layout.table.name} was read as one column per product, but "
                 f"{names[cell // height]!r} "
                 f"holds {columns[cell // height][cell % height]!r}. Expected true or false, 1 or "
-                "0, or a blank. "
-                f"If it has another shape, say so with {option('shape')}."
+                f"0, or a blank. If it has another shape, say so with {option('shape')}."
             )
         products, rows = np.divmod(np.flatnonzero(cells.where(marks)), max(height, 1))
     baskets = Rows.grouped(codes(rows), height, codes(products))

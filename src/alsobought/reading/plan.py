@@ -158,8 +158,8 @@ def _catalogue(table: Table, options: ReadOptions) -> Layout:
     if len(set(roles.values())) < 2:
         raise InputError(
             f"{table.name} is no catalogue: its columns are {listed(table.header or [], 12)}. "
-            "Expected "
-            "the product's id, such as product_id or sku, with its name, aisle or department."
+            "Expected the product's id, such as product_id or sku, with its name, aisle or "
+            "department."
         )
     return Layout(table, None, roles)
 

@@ -10,7 +10,7 @@ from alsobought.reading import ReadOptions, read_orders
 from alsobought.recommender import ranker, storage
 from alsobought.recommender.methods import COMMON_NEEDS, METHODS, Settings
 from alsobought.recommender.model import Model
-from alsobought.recommender.signals import NEIGHBOURS
+from alsobought.recommender.signals import neighbours_weighed
 from alsobought.recommender.statistics import Statistics
 from alsobought.recommender.timeline import in_sequence, need_sequence
 from alsobought.runtime.entry import public
@@ -38,13 +38,13 @@ def fit(data: Any, *, method: str = "ranker", k: int = 10, **options: Unpack[Rea
     if method in ("neighbours", "favourites"):
         orders.need_customers(f"The method {method}")
     method = workable(method or "ranker", orders)
-    known = Statistics(in_sequence(orders), neighbours_needed(method, k))
+    known = Statistics(in_sequence(orders), neighbours_needed(method, k, orders))
     return fitted(known, method, k)
 
 
-def neighbours_needed(method: str, k: int) -> int:
+def neighbours_needed(method: str, k: int, orders: Orders) -> int:
     """The ranker weighs many neighbours, and `ease` asks them for its reasons."""
-    return NEIGHBOURS if method in ("ranker", "ease") else k
+    return {"ranker": neighbours_weighed(orders), "ease": 10}.get(method, k)
 
 
 def workable(method: str, orders: Orders) -> str:

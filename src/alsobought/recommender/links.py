@@ -80,11 +80,14 @@ def best_of(sums: Singles, products: Codes, barred: Rows, scale: Singles, n: int
 def _top(
     find: Callable[[int, int, OutCodes, OutSingles], None], work: Rows, n: int, width: int
 ) -> Links:
-    out = np.full((len(work), n), -1, np.int32)
-    values = np.zeros((len(work), n), np.float32)
-    run(
-        lambda lo, hi: find(lo, hi, out[lo:hi].ravel(), values[lo:hi].ravel()),
-        weighted_spans(work.starts, max(1 << 17, width)),
-    )
-    found = out >= 0
-    return Links(Rows.from_sizes(found.sum(axis=1), out[found]), values[found])
+    def part(lo: int, hi: int) -> tuple[Rows, Singles]:
+        out, values = np.full((hi - lo, n), -1, np.int32), np.zeros((hi - lo, n), np.float32)
+        find(lo, hi, out.ravel(), values.ravel())
+        found = out >= 0
+        return Rows.from_sizes(found.sum(axis=1), out[found]), values[found]
+
+    if len(work) == 1:
+        return Links(*part(0, 1))
+    spans = weighted_spans(work.starts, max(1 << 17, width // 8))
+    products, weights = zip(*run(part, spans), strict=True)
+    return Links(Rows.stacked(list(products)), np.concatenate(weights))

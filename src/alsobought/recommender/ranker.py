@@ -13,7 +13,7 @@ from alsobought.orders.rows import codes, count
 from alsobought.recommender.forest import Forest, grow
 from alsobought.recommender.links import singles
 from alsobought.recommender.queries import Queries
-from alsobought.recommender.signals import NEIGHBOURS, Signals
+from alsobought.recommender.signals import Signals, neighbours_weighed
 from alsobought.recommender.statistics import Statistics
 from alsobought.recommender.trials import Trial, last_orders
 from alsobought.runtime.feedback import report_progress
@@ -121,7 +121,7 @@ def train(orders: Orders) -> Ranker:
     for step, whole in enumerate(_trials(orders)):
         rng, label = np.random.default_rng(step), f"Studying past orders, round {step + 1}"
         trial = whole.part(codes(rng.permutation(len(whole))[: plain.lessons_left]))
-        known = Statistics(trial.known, NEIGHBOURS, trial.customers)
+        known = Statistics(trial.known, neighbours_weighed(orders), trial.customers)
         known.prepare(Signals.NEEDS)
         plain.study(known, trial, np.zeros(len(trial.baskets.items), bool), label)
         trial = trial.part(codes(np.flatnonzero(trial.baskets.sizes > 1)))

@@ -1,6 +1,8 @@
 """Recommend in one call, from a model or straight from orders."""
 
 import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Unpack
 
 import polars as pl
@@ -42,11 +44,7 @@ def recommend(
     """
     fitting = _given(method=method, k=k, min_neighbours=min_neighbours, **options)
     if model := as_model(data):
-        if fitting:
-            raise OptionError(
-                f"{option(next(iter(fitting)))} has no effect on a model, which is fitted already. "
-                "Give it to fit."
-            )
+        refuse_for_model(fitting)
     else:
         method = fitting.pop("method", "neighbours")
         if (method, kind, max_per_aisle) == ("neighbours", "new", None) and only is None:
@@ -74,13 +72,28 @@ def recommend(
     return table
 
 
+def model_file(data: Any) -> Path | None:
+    """Return the path that `data` names, if there is a model there."""
+    path = data[0] if isinstance(data, list | tuple) and len(data) == 1 else data
+    return (
+        Path(path).expanduser() if isinstance(path, str | os.PathLike) and is_model(path) else None
+    )
+
+
 def as_model(data: Any) -> Model | None:
     """Return the model that `data` is or names, or None if it is orders."""
-    if isinstance(data, list | tuple) and len(data) == 1:
-        data = data[0]
-    if isinstance(data, str | os.PathLike) and is_model(data):
-        return load(data)
+    if path := model_file(data):
+        return load(path)
     return data if isinstance(data, Model) else None
+
+
+def refuse_for_model(options: Mapping[str, Any]) -> None:
+    """Refuse options that only fitting could have honoured."""
+    for name in _given(**options):
+        raise OptionError(
+            f"{option(name)} does not apply to a model, which is already fitted. "
+            "Give it when fitting, or give the orders in place of the model."
+        )
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from alsobought.kernels import habits as habit
 from alsobought.kernels.jit import Flags, OutSingles, Singles
 from alsobought.kernels.links import scale_to_peak
-from alsobought.orders import Rows
+from alsobought.orders import Orders, Rows
 from alsobought.recommender import popularity
 from alsobought.recommender.links import Links, best_of, singles
 from alsobought.recommender.queries import Queries
@@ -37,10 +37,14 @@ NAMES = (
     *_HABITS,
 )
 _ROW = {name: row for row, name in enumerate(NAMES)}
-NEIGHBOURS = 100
 # How many new products each source puts forward.
 _FROM_TREND, _FROM_EACH, _FROM_CART = 100, 60, 40
 _HOP = 20
+
+
+def neighbours_weighed(orders: Orders) -> int:
+    """Return a hundred or, to keep the model small in a shop of over 500,000 customers, fewer."""
+    return max(10, min(100, 50_000_000 // max(len(orders.customers), 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +101,7 @@ class Signals:
 
     @cached_property
     def _neighbours(self) -> Links:
-        rows = self.asked.neighbours.first(NEIGHBOURS)
+        rows = self.asked.neighbours.first(neighbours_weighed(self.asked.known.orders))
         return Links(rows, singles(10 / (rows.places() + 20)))
 
     @cached_property
@@ -108,8 +112,10 @@ class Signals:
     def _proposals(self, scale: Singles) -> list[Rows]:
         known, barred = self.asked.known, self.asked.familiar
         tastes = Links(known.histories, known.tastes)
+        shares, rising = known.popularity.rising
+        enough = _FROM_TREND + int(barred.sizes.max()) if scale is known.everything else None
         found = [
-            best_of(*known.popularity.rising, barred, scale, _FROM_TREND),
+            best_of(shares[:enough], rising[:enough], barred, scale, _FROM_TREND),
             best_of(self._ease[0], known.ease.products, barred, scale, _FROM_EACH),
             tastes.best(self._neighbours, barred, scale, _FROM_EACH),
             known.by_orders.best(self._history, barred, scale, _FROM_EACH),

@@ -8,7 +8,7 @@ import numpy as np
 
 from alsobought.kernels import habits as habit
 from alsobought.kernels.jit import Codes, Longs, Singles
-from alsobought.neighbours.fallback import PairRules, Sales
+from alsobought.neighbours.fallback import PairRules, Sales, least_rule_count
 from alsobought.neighbours.search import nearest
 from alsobought.orders import Orders, Rows
 from alsobought.orders.rows import codes
@@ -53,10 +53,8 @@ class Statistics:
 
     @cached_property
     def rules(self) -> PairRules:
-        everything = codes(np.arange(self.orders.width))
-        return PairRules.mined(
-            self.orders, everything, self.ranks, min(RULES_KEPT, len(everything))
-        )
+        frequent = codes(np.flatnonzero(self.sales.counts >= least_rule_count(len(self.orders))))
+        return PairRules.mined(self.orders, frequent, self.ranks, min(RULES_KEPT, len(self.ranks)))
 
     @cached_property
     def confidences(self) -> Links:

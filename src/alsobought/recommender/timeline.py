@@ -63,7 +63,8 @@ class Timeline:
         placed = count(orders.customer_of, len(orders.customers))
         visits = running_total(placed)
         dates = orders.details.get_column("date", default=pl.Series(dtype=pl.Datetime))
-        if 2 * dates.count() > len(orders):
+        has_dates = 2 * dates.count() > len(orders)
+        if has_dates:
             day = dates.dt.date().cast(pl.Int32).fill_null(strategy="min")
             days = day.to_numpy().max() - day.to_numpy()
             ages = 1 - day.rank("max").to_numpy() / len(orders)
@@ -72,7 +73,7 @@ class Timeline:
             later = np.repeat(visits[1:], placed) - np.arange(visits[-1])
             ages[: visits[-1]] = later / np.repeat(placed + 1, placed)
             days = 120 * ages
-        dated = len(dates) > 0 and not dates.head(int(visits[-1])).has_nulls()
+        dated = has_dates and not dates.head(int(visits[-1])).has_nulls()
         return Timeline(visits, days.astype(np.float32), ages.astype(np.float32), dated)
 
     def placed(self, customers: Codes) -> Codes:

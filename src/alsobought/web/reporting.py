@@ -7,10 +7,10 @@ from typing import Any, Unpack
 from alsobought.errors import OutputError, counted
 from alsobought.reading import ReadOptions, read_orders
 from alsobought.recommender import Model, load
+from alsobought.recommender.requests import model_file
 from alsobought.runtime.entry import public
 from alsobought.runtime.feedback import log
 from alsobought.web.page import report_page
-from alsobought.web.sources import model_file
 from alsobought.web.views.catalogue import Catalogue
 from alsobought.web.views.overview import overview
 from alsobought.web.views.rules import MAX_RULES, RuleOptions, rules

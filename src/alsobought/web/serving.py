@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 from alsobought.errors import check_whole
 from alsobought.reading import ReadOptions
 from alsobought.recommender import Model, fit, load
+from alsobought.recommender.requests import model_file, refuse_for_model
 from alsobought.runtime.extras import need
 from alsobought.runtime.feedback import log
 from alsobought.web.service.reloading import SafeCopy, Stock
 from alsobought.web.service.shop import Shop
 from alsobought.web.settings import KEY_VARIABLE, Settings, hosts_for, in_address, lowered
-from alsobought.web.sources import model_file, refuse_for_model
 from alsobought.web.views.rules import MAX_RULES, RuleOptions
 
 if TYPE_CHECKING:
