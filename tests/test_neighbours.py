@@ -51,16 +51,18 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("k", [1, 10, 70])
-def test_both_kernels_equal_brute_force(shape, k):
+def test_the_three_kernels_equal_brute_force(shape, k):
     shop = list(enumerate(SHAPES[shape]()))
     orders, everyone = ab.read_orders(lines(shop)), naive.histories(shop)
     queries = codes(np.random.default_rng(k).permutation(len(shop)))
-    scanned = search.scan_tiles(
-        orders.histories, count(orders.histories.items, orders.width), queries, k
-    )
+    ordered = search.BySize.of(orders.histories, count(orders.histories.items, orders.width))
+    scanned = search.scan_tiles(ordered, queries, k)
     walked = search.walk_buyers(orders.histories, orders.width, queries, k, np.ones(len(queries)))
-    for best in (scanned, walked):
+    short = orders.histories.sizes[queries] < 100
+    probed = search.probe_buyers(ordered, queries[short], k, np.ones(short.sum()))
+    for best in (scanned, walked, probed):
         sort_best(best.ravel(), k)
+    assert np.array_equal(probed, walked[short])
     assert np.array_equal(scanned, walked)
     for customer, best in zip(queries[:25], scanned, strict=False):
         assert [tuple(entry) for entry in best.tolist() if entry[1]] == naive.neighbours(
@@ -68,7 +70,7 @@ def test_both_kernels_equal_brute_force(shape, k):
         )
 
 
-def test_a_shop_large_enough_to_use_both_kernels():
+def test_a_shop_large_enough_to_use_every_kernel():
     shop = list(enumerate(skewed(3, 30_000, 20_000, 10)))
     orders, everyone = ab.read_orders(lines(shop)), naive.histories(shop)
     table = ab.similar_customers(orders)

@@ -1,8 +1,8 @@
 """Find each customer's nearest neighbours by the Jaccard index, exactly.
 
-There are two ways to do it, and each customer takes the cheaper. `walk_buyers` visits every
-buyer of each of the customer's products. `scan_tiles` covers 512 other customers at a time with
-bit operations, which wins once best sellers have thousands of buyers.
+Each customer takes the cheapest of two ways here and one in `short_histories`. `walk_buyers` visits
+every buyer of each of the customer's products. `scan_tiles` covers 512 other customers at a time
+with bit operations, which wins once best sellers have thousands of buyers.
 
 Both keep a customer's best so far as a heap in `best[3 * k * query:]`, worst first. An entry is
 (neighbour, shared, union), and indexes are compared as fractions, never rounded.
@@ -27,16 +27,16 @@ from alsobought.kernels.jit import Codes, Longs, OutCodes, OutWords, Words, at, 
 
 
 @helper
-def _beats(other: int, shared: int, union: int, best: OutCodes, entry: int) -> bool:
+def beats(other: int, shared: int, union: int, best: OutCodes, entry: int) -> bool:
     lead = shared * best[at(entry + 2)] - best[at(entry + 1)] * union
     return bool((lead > 0) | ((lead == 0) & (other < best[at(entry)])))
 
 
 @helper
-def _replace_worst(best: OutCodes, top: int, k: int, other: int, shared: int, union: int) -> None:
+def replace_worst(best: OutCodes, top: int, k: int, other: int, shared: int, union: int) -> None:
     entry, child = top, top + 3
     while child < top + 3 * k:
-        if child + 3 < top + 3 * k and _beats(
+        if child + 3 < top + 3 * k and beats(
             wide(best[child]),
             wide(best[child + 1]),
             wide(best[child + 2]),
@@ -44,7 +44,7 @@ def _replace_worst(best: OutCodes, top: int, k: int, other: int, shared: int, un
             child + 3,
         ):
             child += 3
-        if not _beats(other, shared, union, best, child):
+        if not beats(other, shared, union, best, child):
             break
         for field in range(3):
             best[at(entry + field)] = best[at(child + field)]
@@ -65,7 +65,7 @@ def sort_best(best: OutCodes, k: int) -> None:
             )
             for field in range(3):
                 best[end + field] = best[top + field]
-            _replace_worst(best, top, size, other, shared, union)
+            replace_worst(best, top, size, other, shared, union)
 
 
 @kernel
@@ -73,8 +73,8 @@ def merge_best(entries: Codes, k: int, best: OutCodes) -> None:
     """Offer each heap its entries of (query, neighbour, shared, union). Costs log k an entry."""
     for i in range(0, len(entries), 4):
         other, shared, union = wide(entries[i + 1]), wide(entries[i + 2]), wide(entries[i + 3])
-        if _beats(other, shared, union, best, 3 * k * entries[i]):
-            _replace_worst(best, 3 * k * entries[i], k, other, shared, union)
+        if beats(other, shared, union, best, 3 * k * entries[i]):
+            replace_worst(best, 3 * k * entries[i], k, other, shared, union)
 
 
 @kernel
@@ -104,8 +104,8 @@ def walk_buyers(
             shared = wide(counts[at(other)])
             counts[at(other)] = 0
             union = size + starts[at(other + 1)] - starts[at(other)] - shared
-            if _beats(other, shared, union, best, 3 * k * query) and other != customer:
-                _replace_worst(best, 3 * k * query, k, other, shared, union)
+            if beats(other, shared, union, best, 3 * k * query) and other != customer:
+                replace_worst(best, 3 * k * query, k, other, shared, union)
 
 
 @kernel
@@ -237,7 +237,7 @@ def scan_tiles(
                     size + starts[at(other)] - starts[at(found)] - shared,
                     wide(ids[at(found)]),
                 )
-                if found != queries[query] and _beats(them, shared, union, best, top):
-                    _replace_worst(best, top, k, them, shared, union)
+                if found != queries[query] and beats(them, shared, union, best, top):
+                    replace_worst(best, top, k, them, shared, union)
             if marked:
                 _mark(marks, items, mine, mine + size, 0)

@@ -1,4 +1,4 @@
-"""Find nearest neighbours among histories, each by the cheaper of the two exact kernels."""
+"""Find nearest neighbours among histories, each by the cheapest of three exact kernels."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,16 +8,18 @@ from numpy.typing import NDArray
 
 from alsobought.errors import LimitError, option
 from alsobought.kernels import neighbours as kernels
+from alsobought.kernels import short_histories
 from alsobought.kernels.intrinsics import LANE_WORDS, LANES
 from alsobought.kernels.jit import Codes
 from alsobought.orders import Rows
-from alsobought.orders.rows import codes, count, running_total
+from alsobought.orders.rows import codes, count, descending, running_total
 from alsobought.runtime.parallel import even_spans, run, thread_count, weighted_spans
 
 MAX_ROWS = 200_000_000
 _LABEL = "Finding neighbours"
 # Costs, in units of adding one row of a tile.
 _VISIT_COST = 1.5
+_PROBE_COST = 4
 _TILE_COST = 16
 _CHECK_COST = 6
 _BUILD_COST = 4
@@ -44,22 +46,34 @@ def check_rows(queries: int, each: int, name: str) -> None:
 def nearest(histories: Rows, width: int, queries: Codes, k: int) -> Neighbours:
     k = max(min(k, len(histories) - 1), 1)
     check_rows(len(queries), k, "k")
+    if not len(queries):
+        return _sorted(_empty_heaps(0, k), k)
     buyer_counts = count(histories.items, width)
     asked = (
         histories
         if len(queries) == len(histories) and (queries == np.arange(len(queries))).all()
         else histories.take(queries, width)
     )
-    walking = _VISIT_COST * asked.sums(buyer_counts[asked.items])
-    scanning = (asked.sizes + _TILE_COST) * (len(histories) / LANES) + _CHECK_COST * k * asked.sizes
-    scan = scanning < walking
-    if (walking - scanning)[scan].sum() < _BUILD_COST * len(histories.items) + 1e8:
-        scan[:] = False
+    buyers = buyer_counts[asked.items]
+    visits, most = asked.sums(buyers), np.maximum.reduceat(buyers, asked.starts[:-1])
+    checks = _CHECK_COST * k * asked.sizes
+    scanning = (asked.sizes + _TILE_COST) * (len(histories) / LANES) + checks
+    probing = _PROBE_COST * (visits - most) + checks
+    # Customers with the same two products are found at once, however many bought each.
+    probing = np.where(asked.sizes <= 2, np.minimum(probing, scanning / 2), probing)
+    costs = np.array([_VISIT_COST * visits, scanning, np.where(asked.sizes <= 8, probing, np.inf)])
+    way = costs.argmin(axis=0)
+    if (costs[0] - costs.min(axis=0)).sum() < _BUILD_COST * len(histories.items) + 1e8:
+        way[:] = 0
     best = np.empty((len(queries), k, 3), np.int32)
-    if scan.any():
-        best[scan] = scan_tiles(histories, buyer_counts, queries[scan], k)
-    if not scan.all():
-        best[~scan] = walk_buyers(histories, width, queries[~scan], k, walking[~scan])
+    if (walk := way == 0).any():
+        best[walk] = walk_buyers(histories, width, queries[walk], k, costs[0, walk])
+    if not walk.all():
+        ordered = BySize.of(histories, buyer_counts)
+        if (scan := way == 1).any():
+            best[scan] = scan_tiles(ordered, queries[scan], k)
+        if (probe := way == 2).any():
+            best[probe] = probe_buyers(ordered, queries[probe], k, costs[2, probe])
     return _sorted(best, k)
 
 
@@ -105,18 +119,47 @@ def walk_buyers(
     return best
 
 
-def scan_tiles(histories: Rows, buyer_counts: Codes, queries: Codes, k: int) -> NDArray[np.int32]:
-    width, customers = len(buyer_counts), len(histories)
-    # Ranks for products keep the counters of popular ones close together.
-    ranks = codes(np.argsort(np.argsort(-buyer_counts)))
-    ids = codes(np.argsort(histories.sizes, kind="stable"))
-    by_size = histories.take(ids, width, ranks)
+@dataclass(frozen=True)
+class BySize:
+    """Histories sorted by size and then id, with products numbered from the most bought down."""
+
+    histories: Rows
+    ids: Codes
+    places: Codes
+    buyer_counts: Codes
+
+    @staticmethod
+    def of(histories: Rows, buyer_counts: Codes) -> "BySize":
+        products, ids = descending(buyer_counts), descending(-histories.sizes)
+        ranked = histories.take(ids, len(products), codes(np.argsort(products)))
+        return BySize(ranked, ids, codes(np.argsort(ids)), buyer_counts[products])
+
+
+def probe_buyers(ordered: BySize, queries: Codes, k: int, costs: NDArray[Any]) -> NDArray[np.int32]:
+    histories, places = ordered.histories, ordered.places[queries]
+    buyers = Rows.grouped(histories.items, len(ordered.buyer_counts), histories.owners())
+    # Queries that start from one product come together, while its buyers are in the cache.
+    sequence = np.argsort(np.maximum.reduceat(histories.items, histories.starts[:-1])[places])
+    places, best = places[sequence], _empty_heaps(len(queries), k)
+
+    def probe(lo: int, hi: int) -> None:
+        tables = (histories.starts, histories.items, ordered.ids, buyers.starts, buyers.items)
+        short_histories.probe_buyers(places[lo:hi], *tables, k, best[lo:hi].ravel())
+
+    run(probe, weighted_spans(running_total(costs[sequence].astype(np.int64)), 1 << 25), _LABEL)
+    return best[np.argsort(sequence)]
+
+
+def scan_tiles(ordered: BySize, queries: Codes, k: int) -> NDArray[np.int32]:
+    by_size, ids = ordered.histories, ordered.ids
+    width, customers = len(ordered.buyer_counts), len(by_size)
 
     # With 64 rows for each product in an average history, shared rows seldom add a false hit.
-    filled = min(width, max(1024, 64 * len(histories.items) // customers))
+    filled = min(width, max(1024, 64 * len(by_size.items) // customers))
     own = 2 * filled // 5
     row_of = codes(np.arange(width))
     row_of[own:] = own + row_of[: width - own] % (filled - own)
+    row_of[ordered.buyer_counts < 2] = filled  # nobody shares these
     row_of, height = codes(row_of * LANE_WORDS), filled + 1  # the last row stays empty
     tiles = -(-customers // LANES)
     spare = np.zeros((tiles * height + 1) * LANE_WORDS, np.uint64)
@@ -128,10 +171,11 @@ def scan_tiles(histories: Rows, buyer_counts: Codes, queries: Codes, k: int) -> 
         lambda lo, hi: kernels.fill_tiles(by_size.starts, rows, lo, hi, height, bits),
         even_spans(customers, 16 * LANES),
     )
+    bits.reshape(tiles, height, LANE_WORDS)[:, filled] = 0
     lowest_ids = np.minimum.reduceat(ids, np.arange(0, customers, LANES))
     smallest = by_size.sizes[::LANES]
 
-    places = codes(np.argsort(ids))[queries]
+    places = ordered.places[queries]
     sequence = np.argsort(places)
     places, best = places[sequence], _empty_heaps(len(queries), k)
 

@@ -1,7 +1,6 @@
 """Ragged tables of small integers: baskets, histories, buyers and itemsets."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from alsobought.kernels import grouping
 from alsobought.kernels.jit import Codes, Flags, Longs, Ranks
 from alsobought.orders.columns import list_column
+from alsobought.runtime.lazy import lazy
 from alsobought.runtime.parallel import even_spans, run, thread_count, weighted_spans
 
 NO_CODES: Codes = np.empty(0, np.int32)
@@ -73,7 +73,7 @@ class Rows:
     def __getitem__(self, row: int) -> Codes:
         return self.items[self.starts[row] : self.starts[row + 1]]
 
-    @cached_property
+    @lazy
     def sizes(self) -> Codes:
         return codes(self.starts[1:] - self.starts[:-1])
 

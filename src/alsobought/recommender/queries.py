@@ -1,7 +1,6 @@
 """A batch of requests for lists. One request is a batch of one."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from alsobought.kernels.jit import Codes, Singles
 from alsobought.orders import Rows
 from alsobought.orders.rows import running_total
 from alsobought.recommender.statistics import Statistics
+from alsobought.runtime.lazy import lazy
 from alsobought.runtime.parallel import weighted_spans
 
 KINDS = ("new", "again", "any")
@@ -46,32 +46,32 @@ class Queries:
             self, customers=self.customers[rows], carts=self.carts.at(rows), passed=passed
         )
 
-    @cached_property
+    @lazy
     def own(self) -> Rows:
         """Each customer's history."""
         return self.known.histories.at(self.customers)
 
-    @cached_property
+    @lazy
     def familiar(self) -> Rows:
         """The history, and then the cart. A product in both is there twice."""
         return Rows.joined([self.own, self.carts])
 
-    @cached_property
+    @lazy
     def barred(self) -> Rows:
         """The products that each list must not get, some of them perhaps twice."""
         barred = self.familiar if self.kind == "new" else self.carts
         return barred if self.passed is None else Rows.joined([barred, self.passed])
 
-    @cached_property
+    @lazy
     def seeds(self) -> Rows:
         """The products that rules start from: the cart or, if that is empty, the history."""
         no_cart = np.repeat(self.carts.sizes == 0, self.own.sizes)
         return Rows.joined([self.carts, self.own.where(no_cart)])
 
-    @cached_property
+    @lazy
     def neighbours(self) -> Rows:
         return self.known.neighbours.at(self.customers)
 
-    @cached_property
+    @lazy
     def habits(self) -> Singles:
         return self.known.habits(self.customers, self.own)

@@ -1,7 +1,6 @@
 """The ranker's candidates and their signals. Training and serving both come through here."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from alsobought.orders import Orders, Rows
 from alsobought.recommender import popularity
 from alsobought.recommender.links import Links, best_of, singles
 from alsobought.recommender.queries import Queries
+from alsobought.runtime.lazy import lazy
 
 _SPREAD = (
     *("votes", "tastes", "history_buyers", "history_orders", "history_names", "sequence", "ease"),
@@ -60,7 +60,7 @@ class Signals:
         *("popularity", "departments", "rules", "aisles"),
     )
 
-    @cached_property
+    @lazy
     def candidates(self) -> Rows:
         asked = self.asked
         proposed = self._proposals(asked.known.everything)
@@ -68,12 +68,12 @@ class Signals:
             proposed += self._proposals(asked.stocked)
         return Rows.joined([asked.own, *proposed]).distinct(len(asked.ranks))
 
-    @cached_property
+    @lazy
     def bought(self) -> Flags:
         """Mark the candidates that are in the customer's history."""
         return self.candidates.places() < self.asked.own.sizes[self.candidates.owners()]
 
-    @cached_property
+    @lazy
     def columns(self) -> Singles:
         """A row for each of `NAMES`, with a value for each candidate."""
         out = np.zeros((len(NAMES), len(self.candidates.items)), np.float32)
@@ -83,28 +83,28 @@ class Signals:
         self._habits(out)
         return out
 
-    @cached_property
+    @lazy
     def _history(self) -> Links:
         """The history as seeds: what was bought often and lately weighs most."""
         return Links(self.asked.own, np.sqrt(self._rates))
 
-    @cached_property
+    @lazy
     def _rates(self) -> Singles:
         """The share of the customer's orders that hold each product. Recent orders weigh most."""
         placed = self.asked.known.timeline.placed(self.asked.customers)
         in_all = _had_it_been_in_all(habit.SLOW, placed).repeat(self.asked.own.sizes)
         return self.asked.habits[:, habit.SLOW] / in_all
 
-    @cached_property
+    @lazy
     def _cart(self) -> Links:
         return Links.even(self.asked.carts)
 
-    @cached_property
+    @lazy
     def _neighbours(self) -> Links:
         rows = self.asked.neighbours.first(neighbours_weighed(self.asked.known.orders))
         return Links(rows, singles(10 / (rows.places() + 20)))
 
-    @cached_property
+    @lazy
     def _ease(self) -> tuple[Singles, Singles]:
         ease = self.asked.known.ease
         return ease.sums(self._history), ease.sums(self._cart)
