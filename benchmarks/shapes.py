@@ -44,7 +44,9 @@ SHAPES: dict[str, Callable[[], pl.DataFrame]] = {
     "tiny": ab.sample_shop,
     "usual": usual,
     "text ids, shuffled": lambda: (
-        usual().select("N-" + pl.all().cast(pl.String)).sample(fraction=1, shuffle=True, seed=0)
+        usual()
+        .select(("N-" + pl.all().cast(pl.String)).name.keep())
+        .sample(fraction=1, shuffle=True, seed=0)
     ),
     "a million products": million_products,
     "baskets of 1,000 lines": lambda: drawn(LINES // 1000, 300, 50_000),
