@@ -9,8 +9,9 @@ import polars as pl
 
 from alsobought.errors import LimitError, OptionError, check_choice, check_whole, counted, option
 from alsobought.mining.families import Itemsets
+from alsobought.mining.pool import Pool
 from alsobought.mining.scope import scope_of
-from alsobought.mining.search import ANY_SIZE, KINDS, Baskets, Search, find_families
+from alsobought.mining.search import ANY_SIZE, KINDS, Search
 from alsobought.mining.thresholds import MAX_RESULTS, Miner, Threshold, describe, fraction
 from alsobought.reading import ReadOptions
 from alsobought.runtime.entry import public
@@ -39,7 +40,7 @@ def frequent_itemsets(
     any further options are those of `read_orders`.
 
     >>> baskets = [["x", "y"], ["x", "z"], ["x", "z"], ["z"]]
-    >>> frequent_itemsets(baskets, min_count=1, kind="maximal")["products"].to_list()
+    >>> frequent_itemsets(pool, min_count=1, kind="maximal")["products"].to_list()
     [['x', 'z'], ['x', 'y']]
     """
     threshold = Threshold(fraction("min_support", min_support), min_count, top, max_results)
@@ -59,24 +60,24 @@ def frequent_itemsets(
     scope = scope_of(data, options, level, by, exclude)
     products = scope.orders.products
 
-    def mine(baskets: Baskets, say: Callable[..., None]) -> pl.DataFrame:
-        total = len(baskets.rows)
+    def mine(pool: Pool, say: Callable[..., None]) -> pl.DataFrame:
+        total = pool.total
         search = Search(threshold.least_count(total), max_results, min_size, largest, kind)
-        miner = itemset_miner(baskets, search)
+        miner = itemset_miner(pool, search)
         if top and not threshold.given:
             found, least = miner.most_frequent(top)
         else:
             found, least = miner.at_threshold(given=threshold.given, closed_helps=kind == "all")
             say("%s", describe(threshold, least, total))
-        frequent = counted(int((baskets.counts >= least).sum()), level)
+        frequent = counted(int((pool.counts >= least).sum()), level)
         say(
             "%s of %s are frequent, and make %s.",
             frequent,
-            f"{baskets.width:,}",
+            f"{len(pool.counts):,}",
             counted(len(found), "itemset"),
         )
         if not len(found) and total:
-            say("%s", why_empty(baskets, min_size, least))
+            say("%s", why_empty(pool, min_size, least))
         found = found.head(top) if top else found
         return pl.DataFrame(
             {
@@ -90,26 +91,26 @@ def frequent_itemsets(
     return scope.tables(mine, max_results)
 
 
-def itemset_miner(baskets: Baskets, search: Search) -> Miner[Itemsets]:
+def itemset_miner(pool: Pool, search: Search) -> Miner[Itemsets]:
     def attempt(search: Search) -> Itemsets:
-        return find_families(baskets, search).expanded(search.min_size, search.max_size)
+        return pool.families(search).expanded(search.min_size, search.max_size)
 
-    return Miner(attempt, search, int(baskets.counts.max(initial=0)))
+    return Miner(attempt, search, int(pool.counts.max(initial=0)))
 
 
-def why_empty(baskets: Baskets, size: int, least: int) -> str:
+def why_empty(pool: Pool, size: int, least: int) -> str:
     """Say how frequent the best set of this size is."""
     noun = {1: "product", 2: "pair"}.get(size, f"set of {size}")
-    if size > baskets.rows.sizes.max(initial=0):
+    if size > pool.longest:
         return f"There is no {noun}: no order has that many products."
     if size <= 2:
         with suppress(LimitError):
-            best, _ = itemset_miner(baskets, Search(1, MAX_RESULTS, size, size)).most_frequent(1)
+            best, _ = itemset_miner(pool, Search(1, MAX_RESULTS, size, size)).most_frequent(1)
             if len(best) and best.counts[0] < least:
                 most = int(best.counts[0])
                 return (
                     f"Nothing meets the threshold: the best {noun} reaches a support of "
-                    f"{most / len(baskets.rows):.3g} ({counted(most, 'order')}). Try "
+                    f"{most / pool.total:.3g} ({counted(most, 'order')}). Try "
                     f"{option('min_count', most)}."
                 )
     return f"No such set is in {counted(least, 'order')}. Try a lower {option('min_count')}."

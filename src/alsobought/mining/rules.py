@@ -12,8 +12,9 @@ from alsobought.errors import OptionError, check_choice, check_number, check_who
 from alsobought.kernels.jit import Floats
 from alsobought.mining.itemsets import why_empty
 from alsobought.mining.measures import MEASURES, p_values, q_values
+from alsobought.mining.pool import Pool
 from alsobought.mining.scope import LEVELS, groups_of, scope_of
-from alsobought.mining.search import ANY_SIZE, Baskets, Search
+from alsobought.mining.search import ANY_SIZE, Search
 from alsobought.mining.splitting import Filters, Splits, find_splits, split_count
 from alsobought.mining.thresholds import MAX_RESULTS, Miner, Threshold, describe, fraction
 from alsobought.orders.ids import as_list
@@ -59,7 +60,7 @@ def association_rules(
     `read_orders`.
 
     >>> baskets = [["apple", "egg"], ["apple", "egg"], ["apple", "egg"], ["apple"], ["milk"]]
-    >>> rules = association_rules(baskets, min_support=0.5, min_confidence=0.8)
+    >>> rules = association_rules(pool, min_support=0.5, min_confidence=0.8)
     >>> rules.select("antecedents", "consequents", "support", "confidence", "lift").rows()
     [(['egg'], ['apple'], 0.6, 1.0, 1.25)]
     """
@@ -94,34 +95,34 @@ def association_rules(
     by_frequency = (
         bool(top) and not threshold.given and sort in (None, "count", "support") and not ascending
     )
-    segments = len(scope.segments.values) if scope.segments else 1
+    segments = 1 if scope.segments is None else len(scope.segments)
 
-    def chances(splits: Splits, baskets: Baskets) -> dict[str, Floats]:
+    def chances(splits: Splits, pool: Pool) -> dict[str, Floats]:
         p = p_values(splits.counts(), avoiding=max_lift is not None and max_lift <= 1)
-        candidates = _log_candidates(splits, baskets, largest, filters.max_consequents) + log(
+        candidates = _log_candidates(splits, pool, largest, filters.max_consequents) + log(
             max(segments, 1)
         )
         # A search for the top N has not seen the other rules, so it cannot lean on their ranks.
         return {"p_value": p, "q_value": q_values(p, candidates, step_up=not by_frequency)}
 
-    def mine(baskets: Baskets, say: Callable[..., None]) -> pl.DataFrame:
+    def mine(pool: Pool, say: Callable[..., None]) -> pl.DataFrame:
         def attempt(search: Search) -> Splits:
             # A low limit on rules says nothing of the itemsets that they are drawn from.
             itemsets = replace(
                 search, limit=max(search.limit, MAX_RESULTS * search.limit // max_results)
             )
-            splits = find_splits(baskets, itemsets, filters, search.limit)
+            splits = find_splits(pool, itemsets, filters, search.limit)
             return (
-                splits.only(chances(splits, baskets)["q_value"] <= (rate or 0))
+                splits.only(chances(splits, pool)["q_value"] <= (rate or 0))
                 if significant
                 else splits
             )
 
-        total = len(baskets.rows)
+        total = pool.total
         miner = Miner(
             attempt,
             Search(threshold.least_count(total), max_results, 1, largest),
-            int(baskets.counts.max(initial=0)),
+            int(pool.counts.max(initial=0)),
         )
         splits, least = (
             miner.most_frequent(top)
@@ -130,9 +131,9 @@ def association_rules(
         )
         if not by_frequency:
             say("%s", describe(threshold, least, total))
-        say("%s", _funnel(splits, baskets, least, level, largest))
+        say("%s", _funnel(splits, pool, least, level, largest))
         if not len(splits) and total:
-            say("%s", _NONE_PASS if splits.candidates else why_empty(baskets, 2, least))
+            say("%s", _NONE_PASS if splits.candidates else why_empty(pool, 2, least))
         splits = splits.only(slice(top)) if by_frequency else splits
         counts = splits.counts()
         columns: dict[str, Any] = dict(
@@ -143,7 +144,7 @@ def association_rules(
             )
         )
         columns |= {name: measure(counts) for name, measure in MEASURES.items()} | chances(
-            splits, baskets
+            splits, pool
         )
         key = sort or ("count" if by_frequency else "lift_lower")
         sequence = np.argsort(
@@ -161,16 +162,14 @@ def association_rules(
 _NONE_PASS = "No rule passes the filters. Loosen one of them."
 
 
-def _log_candidates(
-    splits: Splits, baskets: Baskets, max_size: int, max_consequents: int
-) -> Floats:
+def _log_candidates(splits: Splits, pool: Pool, max_size: int, max_consequents: int) -> Floats:
     """Return the log of the number of tests that each rule has to answer for.
 
     That is every rule of its size that the products could form, frequent or not, times the
     number of sizes, which share the error rate equally.
     """
-    products = int(np.count_nonzero(baskets.counts))
-    layers = max(min(max_size, int(baskets.rows.sizes.max(initial=0))) - 1, 1)
+    products = int(np.count_nonzero(pool.counts))
+    layers = max(min(max_size, pool.longest) - 1, 1)
     sizes = splits.table.sets.sizes[splits.rules[:, 0]]
     tests = [
         comb(products, size) * split_count(size, max_consequents) * layers
@@ -179,10 +178,10 @@ def _log_candidates(
     return np.array([log(max(number, 1)) for number in tests])[sizes]
 
 
-def _funnel(splits: Splits, baskets: Baskets, least: int, level: str, max_size: int) -> str:
-    frequent = int((baskets.counts >= least).sum())
+def _funnel(splits: Splits, pool: Pool, least: int, level: str, max_size: int) -> str:
+    frequent = int((pool.counts >= least).sum())
     return (
-        f"Frequent: {frequent:,} of {counted(int(np.count_nonzero(baskets.counts)), level)}, and "
+        f"Frequent: {frequent:,} of {counted(int(np.count_nonzero(pool.counts)), level)}, and "
         f"{counted(splits.itemsets, 'pair' if max_size == 2 else 'larger set')}. "
         f"Kept {len(splits):,} of their {counted(splits.candidates, 'rule')}."
     )

@@ -1,5 +1,6 @@
 """What a search covers: the level of the hierarchy, the segments, and the excluded products."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,8 +18,10 @@ from alsobought.errors import (
     on_command_line,
     option,
 )
-from alsobought.mining.search import Baskets
-from alsobought.orders import Orders, Rows
+from alsobought.kernels.jit import Codes, Flags
+from alsobought.mining.pool import InMemory, Pool
+from alsobought.mining.search import Baskets, TooMany
+from alsobought.orders import Orders
 from alsobought.orders.columns import pick
 from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions, read_orders
@@ -39,42 +42,37 @@ _FROM_DATE = {
 
 @dataclass(frozen=True)
 class Scope:
-    """The orders at the level that is mined, and each order's segment if there are segments."""
+    """The products at the level that is mined, the baskets, and the segments' values if any."""
 
     orders: Orders
-    baskets: Baskets
+    pool: Pool
     by: str | None
-    segments: Coded | None
+    segments: pl.Series | None
 
     def tables(
-        self, mine: Callable[[Baskets, Callable[..., None]], pl.DataFrame], limit: int
+        self, mine: Callable[[Pool, Callable[..., None]], pl.DataFrame], limit: int
     ) -> pl.DataFrame:
         """Mine all the baskets, or each segment's against its own totals.
 
         `mine` is also given a function to explain itself with, which is silent for segments.
         """
-        if self.segments is None or not len(self.segments.values):
-            return mine(self.baskets, log.info)
-        members = Rows.grouped(self.segments.codes, len(self.segments.values))
+        if self.segments is None or not len(self.segments):
+            return mine(self.pool, log.info)
+        found = self.pool.by_segment(lambda pool: mine(pool, log.debug), limit)
         tables, rows = [], 0
-        for segment in range(len(members)):
-            baskets = Baskets(
-                self.baskets.rows.take(members[segment], self.orders.width), self.baskets.allowed
-            )
-            table = mine(baskets, log.debug)
-            name = "segment" if self.by in table.columns else str(self.by)
-            tables.append(
-                table.with_columns(
-                    self.segments.values.new_from_index(segment, table.height).alias(name)
-                )
-            )
-            rows += table.height
-            if rows > limit:
-                raise LimitError(
-                    f"The segments have more than {limit:,} results together, which is the limit. "
-                    f"Raise {option('min_count')}, or keep each segment's best with "
-                    f"{option('top')}."
-                )
+        try:
+            for segment, table in enumerate(found):
+                name = "segment" if self.by in table.columns else str(self.by)
+                values = self.segments.new_from_index(segment, table.height)
+                tables.append(table.with_columns(values.alias(name)))
+                rows += table.height
+                if rows > limit:
+                    raise TooMany(limit)
+        except TooMany:
+            raise LimitError(
+                f"The segments have more than {limit:,} results together, which is the limit. "
+                f"Raise {option('min_count')}, or keep each segment's best with {option('top')}."
+            ) from None
         empty = sum(table.is_empty() for table in tables)
         log.info(
             "Mined %s, each against its own totals; in %d nothing meets the thresholds.",
@@ -84,18 +82,41 @@ class Scope:
         return pl.concat(tables)
 
 
+class Elsewhere(ABC):
+    """Orders that are not on this machine, and so work out their own scope."""
+
+    @abstractmethod
+    def scope(self, options: ReadOptions, level: str, by: str | None, exclude: Any) -> Scope: ...
+
+
 def scope_of(data: Any, options: ReadOptions, level: str, by: str | None, exclude: Any) -> Scope:
     check_choice("level", level, LEVELS)
     if by is not None:
         options = options | {"keep_columns": [*as_list(options.get("keep_columns")), by]}
+    if isinstance(data, Elsewhere):
+        return data.scope(options, level, by, exclude)
     orders = read_orders(data, **options)
-    orders = orders if level == "product" or not len(orders) else _rolled_up(orders, level)
+    if level != "product" and len(orders):
+        products, groups = rolled_up(orders, level)
+        baskets = orders.baskets.take(np.arange(len(orders)), products.height, groups)
+        orders = replace(orders, baskets=baskets, products=products)
+    pool = InMemory(Baskets(orders.baskets, allowed_products(orders, exclude)))
+    if by is None:
+        return Scope(orders, pool, None, None)
+    segments = encode(segments_of(orders, by)).pruned().sorted()
+    report_left_out(int((segments.codes < 0).sum()), "order", by)
+    return Scope(orders, replace(pool, segments=segments.codes), by, segments.values)
+
+
+def allowed_products(orders: Orders, exclude: Any) -> Flags:
     allowed = np.ones(orders.width, bool)
     allowed[orders.find_products(exclude, "exclude")] = False
-    segments = None if by is None else encode(_segments(orders, by)).pruned().sorted()
-    if segments and (missing := int((segments.codes < 0).sum())):
-        log.info("Left out %s with no %s.", counted(missing, "order"), by)
-    return Scope(orders, Baskets(orders.baskets, allowed), by, segments)
+    return allowed
+
+
+def report_left_out(number: int, noun: str, lacking: str) -> None:
+    if number:
+        log.info("Left out %s with no %s.", counted(number, noun), lacking)
 
 
 def groups_of(orders: Orders, level: str, job: str) -> Coded:
@@ -110,11 +131,11 @@ def groups_of(orders: Orders, level: str, job: str) -> Coded:
     return encode(orders.products[key]).pruned().sorted()
 
 
-def _rolled_up(orders: Orders, level: str) -> Orders:
-    """Put each product's group in its place. An order with no known group still counts in N."""
+def rolled_up(orders: Orders, level: str) -> tuple[pl.DataFrame, Codes]:
+    """Return the groups as products, and each product's. An order with none still counts in N."""
     groups = groups_of(orders, level, option("level", level))
-    if unknown := int((groups.codes < 0).sum()):
-        log.info("Left out %s with no %s.", counted(unknown, "product"), level)
+    unknown = int((groups.codes < 0).sum())
+    report_left_out(unknown, "product", level)
     firsts = np.unique(groups.codes, return_index=True)[1][bool(unknown) :]
     above = [
         name
@@ -126,11 +147,11 @@ def _rolled_up(orders: Orders, level: str) -> Orders:
         pl.col(level).cast(pl.String).fill_null(groups.values.cast(pl.String)).alias("name"),
         *above,
     )
-    baskets = orders.baskets.take(np.arange(len(orders)), len(groups.values), groups.codes)
-    return replace(orders, baskets=baskets, products=products)
+    return products, groups.codes
 
 
-def _segments(orders: Orders, by: str) -> pl.Series:
+def segments_of(orders: Orders, by: str) -> pl.Series:
+    """Return each order's segment."""
     job, name = option("by", by), plain(by)
     known = {*orders.details.columns, *orders.summary.problems}
     if name in _FROM_DATE and (name == "date" or name not in known):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from math import comb
-from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from alsobought.kernels import rules as kernels
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.mining.families import Families, Itemsets
 from alsobought.mining.measures import MEASURES, Counts
-from alsobought.mining.search import Baskets, Search, TooMany, find_families
+from alsobought.mining.pool import Pool
+from alsobought.mining.search import Search, TooMany
 from alsobought.orders import Rows
-from alsobought.orders.rows import codes, count, renumbering, running_total
-from alsobought.runtime.parallel import even_spans, run, weighted_spans
+from alsobought.orders.rows import codes, running_total
+from alsobought.runtime.parallel import run, weighted_spans
 
 # Filters may turn down most splits, but trying them all must still end soon.
 _SPLITS_PER_ITEMSET = 10
@@ -61,14 +61,14 @@ def split_count(size: int, max_consequents: int) -> int:
     return sum(comb(size, right) for right in range(1, min(max_consequents, size - 1) + 1))
 
 
-def find_splits(baskets: Baskets, search: Search, filters: Filters, max_rules: int) -> Splits:
+def find_splits(pool: Pool, search: Search, filters: Filters, max_rules: int) -> Splits:
     """Return the rules, most frequent first, or raise `TooMany`. `search.limit` is on itemsets."""
     sides = [side for side in (filters.antecedent, filters.consequent) if side is not None]
     if sides:
-        anchors = min(sides, key=lambda side: int(baskets.counts[side].sum()))
-        table, sources = _itemsets_around(baskets, search, anchors)
+        anchors = min(sides, key=lambda side: int(pool.counts[side].sum()))
+        table, sources = _itemsets_around(pool, search, anchors)
     else:
-        table = find_families(baskets, search).expanded(1, search.max_size)
+        table = pool.families(search).expanded(1, search.max_size)
         sources = len(table)
     sets, sizes = table.sets, table.sets.sizes[:sources]
     per_size = [
@@ -86,7 +86,7 @@ def find_splits(baskets: Baskets, search: Search, filters: Filters, max_rules: i
     splits = Splits(
         table,
         np.empty((0, 3), np.int32),
-        len(baskets.rows),
+        pool.total,
         int((sizes > 1).sum()),
         int(offsets[-1]),
     )
@@ -134,49 +134,24 @@ def _passing(splits: Splits, filters: Filters, hits: list[Flags | None], index: 
     return splits
 
 
-def _itemsets_around(baskets: Baskets, search: Search, anchors: Codes) -> tuple[Itemsets, int]:
+def _itemsets_around(pool: Pool, search: Search, anchors: Codes) -> tuple[Itemsets, int]:
     """Return the itemsets with an anchor followed by their other subsets, and how many have one.
 
     Only an anchor's own orders are searched, and it is left out of the later anchors' searches.
     """
-    anchors = anchors[baskets.counts[anchors] >= search.min_count]
-    orders_of, allowed = baskets.rows.having(anchors, baskets.width), baskets.allowed.copy()
-    alone = Families.plain(Rows.singles(anchors), baskets.counts[anchors])
-    around, whole = [Families.plain(Rows.singles(codes([])), codes([]))], [alone]
+    width, anchors = len(pool.counts), anchors[pool.counts[anchors] >= search.min_count]
     inner = replace(search, max_size=search.max_size - 1)
-    for i, anchor in enumerate(anchors.tolist()):
-        allowed[anchor] = False
-        own = Baskets(baskets.rows.take(orders_of[i], baskets.width), allowed.copy())
-        around.append(find_families(own, inner))
-        whole.append(around[-1].with_product(anchor, baskets.width))
-        inner = replace(inner, limit=inner.limit - around[-1].set_count(1, inner.max_size))
+    around = pool.around(anchors, inner)
+    whole = [Families.plain(Rows.singles(anchors), pool.counts[anchors])] + [
+        found.with_product(anchor, width)
+        for anchor, found in zip(anchors.tolist(), around, strict=True)
+    ]
     sources = Families.stacked(whole).expanded(1, search.max_size)
-    subsets = Families.stacked(around).expanded(1, inner.max_size).sets
-    sets = Rows.stacked([sources.sets, subsets])
-    return Itemsets(sets, np.append(sources.counts, _count_sets(baskets, subsets))), len(sources)
-
-
-def _count_sets(baskets: Baskets, sets: Rows) -> Codes:
-    counts = baskets.counts[sets.items[sets.starts[:-1]]]
-    larger = np.flatnonzero(sets.sizes > 1)
+    nothing = Families.plain(Rows.singles(codes([])), codes([]))
+    subsets = Families.stacked([nothing, *around]).expanded(1, inner.max_size).sets
+    counts = pool.counts[subsets.items[subsets.starts[:-1]]]
+    larger = np.flatnonzero(subsets.sizes > 1)
     if len(larger):
-        used = count(sets.take(larger, baskets.width).items, baskets.width) > 0
-        width, recode = int(used.sum()), renumbering(used)
-        wanted, totals, lock = (
-            sets.take(larger, width, recode),
-            np.zeros(len(larger), np.int32),
-            Lock(),
-        )
-
-        def count_block(lo: int, hi: int) -> None:
-            block, found = (
-                baskets.rows.take(np.arange(lo, hi), width, recode),
-                np.zeros_like(totals),
-            )
-            kernels.count_sets(block.starts, block.items, wanted.starts, wanted.items, width, found)
-            with lock:
-                np.add(totals, found, out=totals)
-
-        run(count_block, even_spans(len(baskets.rows), 1 << 13), "Counting the other sides")
-        counts[larger] = totals
-    return counts
+        counts[larger] = pool.count_sets(subsets.take(larger, width))
+    sets = Rows.stacked([sources.sets, subsets])
+    return Itemsets(sets, np.append(sources.counts, counts)), len(sources)
