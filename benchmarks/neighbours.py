@@ -5,9 +5,10 @@ import similaripy
 from scipy import sparse
 
 import alsobought as ab
-from alsobought.neighbours.recommendations import recommend_from
+from alsobought.neighbours.fallback import rule_finder
+from alsobought.neighbours.recommendations import Request
 from alsobought.neighbours.search import nearest
-from alsobought.orders.rows import NO_CODES, codes
+from alsobought.orders.rows import codes
 from benchmarks import bounds
 from benchmarks.harness import Bench, agree, command, peak_gb, race, row, versus
 
@@ -43,8 +44,10 @@ def run(bench: Bench) -> None:
     orders = ab.read_orders(lines)
     everyone = codes(np.arange(len(orders.customers)))
     near = nearest(orders.histories, orders.width, everyone, K).rows
+    request = Request.of(orders, None, None, 10)
+    rules = rule_finder(orders, request.ranks)
     [(voting, _)] = race(
-        lambda: recommend_from(orders, orders.customers, everyone, near, NO_CODES, NO_CODES, 10)
+        lambda: request.table(orders.histories, orders.customers, everyone, near, rules)
     )
     row(
         "Recommendations for all, given the neighbours",

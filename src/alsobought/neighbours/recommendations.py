@@ -1,5 +1,6 @@
 """What a customer's neighbours bought and the customer never did."""
 
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
@@ -7,8 +8,8 @@ import polars as pl
 
 from alsobought.errors import OptionError, check_whole, option
 from alsobought.kernels.jit import Codes
-from alsobought.neighbours.fallback import Sales, filled, rule_finder
-from alsobought.neighbours.offers import from_neighbours
+from alsobought.neighbours.fallback import RuleFinder, Sales, filled, rule_finder
+from alsobought.neighbours.offers import Offers, from_neighbours
 from alsobought.neighbours.search import check_rows, nearest
 from alsobought.orders import Orders, Rows, ids
 from alsobought.orders.labels import customer_labels
@@ -42,25 +43,17 @@ def collaborative_filtering(
     >>> collaborative_filtering(lines, customers="bo").select("product", "source").rows()
     [('jam', 'neighbours'), ('egg', 'top_sellers')]
     """
-    for name, value in (("k", k), ("n", n), ("min_neighbours", min_neighbours)):
-        check_whole(name, value, int(name != "min_neighbours"))
-    if min_neighbours > k:
-        raise OptionError(
-            f"{option('min_neighbours', min_neighbours)} is above {option('k', k)}; nobody would "
-            "have that many."
-        )
+    check_list_options(k, n, min_neighbours)
     orders = read_orders(data, **options)
-    labels, queries = _lists_for(orders, customers, has_cart=cart is not None)
-    in_cart = orders.find_products(cart, "cart", strict=False)
-    excluded = orders.find_products(exclude, "exclude", strict=False)
-    n = max(min(n, orders.width), 1)
-    check_rows(len(queries), n, "n")
+    labels, queries = lists_for(orders, customers, has_cart=cart is not None)
+    request = Request.of(orders, cart, exclude, n)
+    check_rows(len(queries), request.n, "n")
 
-    known = np.flatnonzero(queries >= 0)
-    found = nearest(orders.histories, orders.width, queries[known], k).rows
-    enough = np.repeat(found.sizes >= min_neighbours, found.sizes)
-    neighbours = found.where(enough).placed(known, len(queries))
-    table = recommend_from(orders, labels, queries, neighbours, in_cart, excluded, n)
+    found = nearest(orders.histories, orders.width, queries[queries >= 0], k).rows
+    neighbours = voters(found, queries, min_neighbours)
+    table = request.table(
+        orders.histories, labels, queries, neighbours, rule_finder(orders, request.ranks)
+    )
     if table.is_empty() and len(orders):
         log.info(
             "There is nothing to offer: every product is already bought, in the cart or excluded."
@@ -68,7 +61,17 @@ def collaborative_filtering(
     return table
 
 
-def _lists_for(orders: Orders, customers: Any, *, has_cart: bool) -> tuple[pl.Series, Codes]:
+def check_list_options(k: int, n: int, min_neighbours: int) -> None:
+    for name, value in (("k", k), ("n", n), ("min_neighbours", min_neighbours)):
+        check_whole(name, value, int(name != "min_neighbours"))
+    if min_neighbours > k:
+        raise OptionError(
+            f"{option('min_neighbours', min_neighbours)} is above {option('k', k)}; nobody would "
+            "have that many."
+        )
+
+
+def lists_for(orders: Orders, customers: Any, *, has_cart: bool) -> tuple[pl.Series, Codes]:
     """Return each list's customer as the user would write them, and their code or -1."""
     if customers is None and has_cart:
         return orders.customers.clear(1), codes([-1])
@@ -80,21 +83,40 @@ def _lists_for(orders: Orders, customers: Any, *, has_cart: bool) -> tuple[pl.Se
     return labels.filter(once), queries[once.to_numpy()]
 
 
-def recommend_from(
-    orders: Orders,
-    labels: pl.Series,
-    queries: Codes,
-    neighbours: Rows,
-    cart: Codes,
-    excluded: Codes,
-    n: int,
-) -> pl.DataFrame:
-    """Make each query's list, given its neighbours. A query of -1 has no history."""
-    known = np.flatnonzero(queries >= 0)
-    ranks = orders.ranks.copy()
-    ranks[cart] = ranks[excluded] = -1
-    own = orders.histories.take(queries[known], orders.width).placed(known, len(queries))
-    seeds = Rows.repeated(cart, len(queries)) if len(cart) else own
-    offers = from_neighbours(orders.histories, neighbours, own, ranks, n)
-    offers = filled(offers, n, seeds, own, ranks, Sales.of(orders), rule_finder(orders, ranks))
-    return offers.table(orders.products, labels, (queries < 0) & labels.is_not_null().to_numpy())
+def voters(found: Rows, queries: Codes, min_neighbours: int) -> Rows:
+    """Return who votes on each list, given the neighbours of the queries that are known."""
+    enough = np.repeat(found.sizes >= min_neighbours, found.sizes)
+    return found.where(enough).placed(np.flatnonzero(queries >= 0), len(queries))
+
+
+@dataclass(frozen=True)
+class Request:
+    """What all the lists have in common. A product that is ranked -1 is never offered."""
+
+    catalogue: pl.DataFrame
+    sales: Sales
+    ranks: Codes
+    cart: Codes
+    n: int
+
+    @staticmethod
+    def of(orders: Orders, cart: Any, exclude: Any, n: int) -> "Request":
+        in_cart, ranks = orders.find_products(cart, "cart", strict=False), orders.ranks.copy()
+        ranks[in_cart] = ranks[orders.find_products(exclude, "exclude", strict=False)] = -1
+        n = max(min(n, orders.width), 1)
+        return Request(orders.products, Sales.of(orders), ranks, in_cart, n)
+
+    def offers(self, histories: Rows, queries: Codes, neighbours: Rows, find: RuleFinder) -> Offers:
+        """Make each query's list, given its neighbours. A query of -1 has no history."""
+        known = np.flatnonzero(queries >= 0)
+        own = histories.take(queries[known], len(self.ranks)).placed(known, len(queries))
+        seeds = Rows.repeated(self.cart, len(queries)) if len(self.cart) else own
+        offers = from_neighbours(histories, neighbours, own, self.ranks, self.n)
+        return filled(offers, self.n, seeds, own, self.ranks, self.sales, find)
+
+    def table(
+        self, histories: Rows, labels: pl.Series, queries: Codes, neighbours: Rows, find: RuleFinder
+    ) -> pl.DataFrame:
+        unknown = (queries < 0) & labels.is_not_null().to_numpy()
+        offers = self.offers(histories, queries, neighbours, find)
+        return offers.table(self.catalogue, labels, unknown)
