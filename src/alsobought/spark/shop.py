@@ -1,0 +1,184 @@
+"""Orders that stay on the cluster, and the outline of them that the driver works with."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from pyspark.sql import SparkSession
+
+from alsobought.errors import InputError, OptionError, counted, option
+from alsobought.kernels.jit import Codes
+from alsobought.orders import Orders, Rows, SetAside, Summary
+from alsobought.orders.ids import as_list
+from alsobought.orders.rows import NO_CODES, codes, renumbering
+from alsobought.orders.selection import Selection
+from alsobought.reading import ReadOptions, report
+from alsobought.reading.coded import encode, lookup
+from alsobought.reading.columns import EXTRA
+from alsobought.reading.options import SHAPES, check_options
+from alsobought.reading.plan import Plan
+from alsobought.reading.products import catalogue, line_products, product_ids
+from alsobought.runtime.feedback import log
+from alsobought.spark.buckets import SOURCE, Bucket, plan_for, read_buckets
+from alsobought.spark.frames import readable
+from alsobought.spark.keys import keys_of, settled
+from alsobought.spark.mail import Mail
+from alsobought.spark.survey import TALLIES, Survey
+
+_FOR_FILES = "it is about reading a file, which spark.read has done"
+_DRAWN = "the draw needs all the customers in one place. Filter the DataFrame by customer instead"
+_REFUSED = {
+    "separator": _FOR_FILES,
+    "encoding": _FOR_FILES,
+    "sheet": _FOR_FILES,
+    "fill_down": "a DataFrame's rows have no sequence. Fill in the order ids first",
+    "sample": _DRAWN,
+    "seed": _DRAWN,
+    "threads": "each task uses the cores that spark.task.cpus gives it",
+}
+
+
+def refuse_local_options(options: Any) -> None:
+    for name, why in _REFUSED.items():
+        if options.get(name) is not None and options[name] is not False:
+            raise OptionError(f"{option(name)} does not work on Spark: {why}.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Outline(Orders):
+    """The products and the totals, with no basket, and only the customers who were asked for."""
+
+    total: int
+    counts: Codes
+    customer_count: int
+
+    def __len__(self) -> int:
+        return self.total
+
+    @property
+    def order_counts(self) -> Codes:
+        return self.counts
+
+    def totals(self) -> str:
+        about = "about " * (self.customer_count > 1000)
+        customers = int(float(f"{self.customer_count:.2g}")) if about else self.customer_count
+        return (
+            f"{counted(self.total, 'order')}, {counted(self.width, 'product')}, "
+            f"{about}{counted(customers, 'customer')}"
+        )
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """Each entry's product, or -1, for the executors."""
+
+    entries: pl.DataFrame
+    products: Codes
+    width: int
+
+    def through(self, mapping: Codes, width: int) -> "Codebook":
+        return Codebook(self.entries, lookup(mapping, self.products, -1), width)
+
+    def recode(self, bucket: Bucket) -> Codes:
+        known = self.entries.with_columns(code=self.products)
+        found = bucket.entries.join(
+            known, self.entries.columns, "left", nulls_equal=True, maintain_order="left"
+        )["code"]
+        if found.has_nulls():
+            raise InputError(
+                "The DataFrame gave other products when it was read again. Save it first, or read "
+                "one version of the table."
+            )
+        return codes(found.to_numpy())
+
+
+@dataclass(frozen=True)
+class Shop:
+    """`buckets` is a recipe: outside `opened`, running it reads the DataFrame again."""
+
+    session: SparkSession
+    buckets: Mail[Bucket]
+    bucket_count: int
+    codebook: Codebook
+    outline: Outline
+    survey: Survey
+
+
+def asked_keys(customers: Any) -> pl.Series:
+    return keys_of(pl.Series("value", map(str, as_list(customers)), pl.String)).drop_nulls()
+
+
+@contextmanager
+def opened(
+    data: Any, options: ReadOptions, *, by: str | None = None, customers: Any = None
+) -> Iterator[Shop]:
+    """Read and survey the orders. The executors keep their baskets until the block ends."""
+    check_options(options)
+    refuse_local_options(options)
+    Selection(**{each.name: options.get(each.name) for each in fields(Selection)})  # type: ignore[arg-type]
+    (lines, names), asked = readable(data), asked_keys(customers)
+    with ExitStack() as stack:
+        plan = plan_for(lines, names, options, stack)
+        letters, number = read_buckets(lines, names, plan, options, by)
+        letters = stack.enter_context(letters.kept())
+        survey = letters.each(lambda each: [(0, Survey.of(each, asked))]).fold(
+            Survey.merged, number
+        )
+        if survey is None or not survey.entries["kept"].sum():
+            aside = survey.set_aside.items() if survey else ()
+            reasons = ", ".join(f"{lines:,} for {reason}" for reason, lines in aside)
+            raise InputError(f"The DataFrame has no line to use. Set aside: {reasons or 'blanks'}.")
+        outline, codebook = _outline(plan, survey)
+        if (options.get("min_orders") or 1) > 1 and not len(survey.witnesses):
+            replace(outline, total=1).need_customers(option("min_orders"))
+        report(outline)
+        if not len(outline):
+            log.warning("No order is selected.")
+        buckets = letters.each(lambda each: [(0, each)] if isinstance(each, Bucket) else [])
+        yield Shop(lines.sparkSession, buckets, number, codebook, outline, survey)
+
+
+def _outline(plan: Plan, survey: Survey) -> tuple[Outline, Codebook]:
+    """Settle the products as the local reader does, with each entry weighted by its lines."""
+    entries = survey.entries.sort(pl.exclude(TALLIES))
+    lines, kept, orders = (entries[name].to_numpy() for name in TALLIES)
+    entries, headers = entries.drop(TALLIES), plan.headers()
+    columns = {column.name: encode(column) for column in entries}
+    product, names = line_products(columns, headers, lines)
+    product = product.without(kept == 0)
+    id_of, names = product_ids(
+        product, headers.get("product", headers.get("name", "")), names, kept
+    )
+    products = catalogue(product, id_of, columns, plan.catalogues, names=names, weights=kept)
+    product = product.through(id_of)
+    counts = product.counts(orders)
+    sold = counts > 0
+
+    met = survey.customers[0] if survey.customers else pl.DataFrame({"value": [], "orders": []})
+    customers = settled(met["value"], met["orders"].to_numpy(), survey.witnesses).values
+    summary = Summary(
+        source=SOURCE,
+        shape=SHAPES[plan.purchases[0].shape or "lines"],
+        columns={role.lstrip(EXTRA): name for role, name in headers.items() if role != "rival"},
+        lines=survey.totals["lines"],
+        set_aside=tuple(SetAside(*each, ()) for each in sorted(survey.set_aside.items())),
+        notes=plan.notes,
+        keyed_by_name=names,
+    )
+    outline = Outline(
+        Rows.singles(NO_CODES),
+        products.filter(sold),
+        customers.alias("customer"),
+        NO_CODES,
+        pl.DataFrame(),
+        summary,
+        survey.totals["orders"],
+        # An order with two spellings of a product is counted twice here, which sizes tasks well
+        # enough. Whatever reports a count takes it from the baskets.
+        codes(np.minimum(counts[sold], np.iinfo(np.int32).max)),
+        survey.customer_count,
+    )
+    return outline, Codebook(entries, renumbering(sold)[product.codes], outline.width)
