@@ -2,22 +2,26 @@
 
 import logging
 import os
+import re
 import signal
 import threading
 import time
+from contextlib import nullcontext
+from contextvars import copy_context
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
-from pyspark.sql import functions as sql
 
 import alsobought as ab
 from alsobought import spark as on_spark
-from alsobought.spark import sizes
-from alsobought.spark.sessions import started
+from alsobought.cli import commands
+from alsobought.errors import on_command_line
+from alsobought.spark import itemsets, sessions, sizes
 
-INPUTS = Path(__file__).parent / "inputs"
+pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning:pyspark")
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +38,7 @@ def spark(tmp_path_factory):
         "spark.driver.extraJavaOptions": quick,
         "spark.executor.extraJavaOptions": quick,
     }
-    with started("local-cluster[2,1,1024]", settings) as session:
+    with sessions.started("local-cluster[2,1,1024]", settings) as session:
         yield session
 
 
@@ -139,13 +143,17 @@ def test_itemsets_from_a_column_of_baskets(groceries, spread, options, count):
     assert count in (None, found.height)
 
 
+def test_an_empty_result_has_its_columns(groceries, spread):
+    same("association_rules", groceries, spread(groceries), empty=True, min_count=3000)
+
+
 def test_neighbours_of_everyone(lines, spread, monkeypatch):
     monkeypatch.setattr(sizes, "BLOCK_LINES", 80_000)
     same("similar_customers", lines, spread(lines, 4), k=12)
 
 
 def test_neighbours_of_a_few(retail, spread):
-    same("similar_customers", retail, spread(retail), customers=["17850", 12347, 15000.0 + 2])
+    same("similar_customers", retail, spread(retail), customers=["17850", 12347, 12349.0])
 
 
 def test_recommendations_for_everyone(retail, spread):
@@ -157,3 +165,236 @@ def test_recommendations_for_a_few_and_for_a_cart(lines, spread):
     frame = spread(lines)
     same("collaborative_filtering", lines, frame, customers=[7, "nobody", 1], cart=24852, n=400)
     same("collaborative_filtering", lines, frame, cart=[24852, 13176])
+
+
+def awkward_shop():
+    """Text ids in several spellings, a status on an order's first line only, and many ties."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for order in range(400):
+        who = int(rng.integers(60))
+        customer = [f"{who:03}", f"{who}.0", f"É{who}", f"user{who}@shop.org", "guest"][who % 5]
+        status = "cancelled" if order % 9 == 0 else "paid"
+        for line, product in enumerate(rng.integers(12, size=rng.integers(1, 5)).tolist()):
+            name = f"Tea {product}" if (order + line) % 4 else f" TEA {product}"
+            spelt = f"USER{who}@shop.org" if who % 5 == 3 and order < 20 else customer
+            rows.append((f" A{order}"[line % 2 :], spelt, name, None if line else status))
+    return pl.DataFrame(rows, ["order.id", "customer", "product name", "status"], orient="row")
+
+
+def test_text_ids_and_ties(spread):
+    shop = awkward_shop()
+    frame = spread(shop, 5)
+    same("association_rules", shop, frame, min_count=2, max_size=3, sort="confidence", top=50)
+    near = same("similar_customers", shop, frame, k=4)
+    assert near.select("customer", "jaccard").is_duplicated().any()
+    assert {"005", "6.0", "É7"} <= set(near["customer"])
+    offers = same("collaborative_filtering", shop, frame, k=2, min_neighbours=2)
+    assert "rules" in set(offers["source"])
+
+
+def test_ids_too_long_for_a_long_lose_no_digit(spark):
+    big = [2**63 + 1, 2**63 + 2]
+    frame = spark.createDataFrame([(1, str(each)) for each in big], "order_id int, sku string")
+    [pair] = on_spark.frequent_itemsets(frame, min_size=2).collect()
+    assert pair.products == big
+
+
+def test_a_best_seller_makes_no_large_task(lines):
+    """The shuffle's own arithmetic, which needs no cluster."""
+    orders = ab.read_orders(lines)
+    assert orders.order_counts.max() > len(orders) / 7
+    counts = orders.order_counts[orders.by_popularity]
+    spans = itemsets.task_spans(counts, len(orders), slots=16)
+    loads = [len(items) for _, (_, items) in itemsets.parcels(orders.baskets, orders.ranks, spans)]
+    assert len(loads) == 32
+    assert loads[0] < 1.5 * np.mean(loads)
+    assert max(loads) < 2 * np.mean(loads)
+    assert max(loads) < lines.height / 2
+
+
+def executor_pids(spark):
+    """Ask tasks which process started their Python, so that only our own can be killed."""
+
+    def parents(batches):
+        import pyarrow
+
+        status = Path(f"/proc/{os.getppid()}/status").read_text()
+        pid = int(status.partition("PPid:")[2].split()[0])
+        return (pyarrow.record_batch({"pid": [pid]}) for _ in batches)
+
+    found = spark.range(8, numPartitions=8).mapInArrow(parents, "pid long").collect()
+    return {row.pid for row in found}
+
+
+def test_an_executor_is_killed_mid_job(spark, lines, spread, monkeypatch, caplog):
+    monkeypatch.setattr(sizes, "BUCKET_LINES", 50_000)
+    pids, tracker = executor_pids(spark), spark.sparkContext.statusTracker()
+    assert len(pids) == 2
+    victim, killed = pids.pop(), threading.Event()
+
+    def kill_once_work_is_under_way():
+        for _ in range(20_000):
+            stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
+            if any(stage.numActiveTasks for stage in stages):
+                os.kill(victim, signal.SIGKILL)
+                return killed.set()
+            time.sleep(0.002)
+        return None
+
+    class Trigger(logging.Handler):
+        def emit(self, record):
+            # By now the victim holds shuffle files and cached baskets that are still needed.
+            if record.getMessage().startswith("Read "):
+                threading.Thread(target=kill_once_work_is_under_way, daemon=True).start()
+
+    expected, frame = ab.association_rules(lines, min_count=20), spread(lines)
+    log = logging.getLogger("alsobought")
+    monkeypatch.setattr(log, "handlers", [Trigger()])
+    with caplog.at_level(logging.INFO, "alsobought"):
+        rules = on_spark.association_rules(frame, min_count=20)
+    assert killed.is_set()
+    assert_frame_equal(pl.DataFrame(rules.toArrow()), expected, check_exact=True)
+    assert victim not in executor_pids(spark)
+
+
+def test_the_session_is_left_as_it_was(spark, lines, spread):
+    frame = spread(lines.head(50_000)).cache()
+    frame.count()
+
+    def state():
+        cached = spark.sparkContext._jsc.getPersistentRDDs().keySet()
+        return spark.conf.getAll, set(cached), frame.storageLevel, spark.catalog.listTables()
+
+    before = state()
+    on_spark.collaborative_filtering(frame, cart=24852)
+    with pytest.raises(ab.LimitError, match="more than 100 "):
+        on_spark.frequent_itemsets(frame, min_count=2, max_size=1, max_results=100)
+    assert state() == before
+    frame.unpersist()
+
+
+def test_what_reaches_the_driver_does_not_grow_with_the_lines(lines, spread, monkeypatch):
+    collect, received = type(spread(lines.head(1))).collect, []
+
+    def counting(frame):
+        rows = collect(frame)
+        received[-1] += sum(len(row.body) for row in rows)
+        return rows
+
+    few = lines.filter(pl.col("product_id") < 300)
+    many = pl.concat(few.with_columns(pl.col("order_id") + i * 10**7) for i in range(100))
+    for table in (few, many):
+        frame = spread(table)
+        received.append(0)
+        with monkeypatch.context() as patch:
+            patch.setattr(type(frame), "collect", counting)
+            on_spark.association_rules(frame, min_support=0.002)
+    assert 0 < received[1] < 2 * received[0]
+
+
+@pytest.mark.parametrize(
+    "options", [{"sample": 5}, {"seed": 0}, {"threads": 2}, {"fill_down": True}, {"sheet": "a"}]
+)
+@pytest.mark.parametrize("function", ["association_rules", "collaborative_filtering"])
+def test_an_option_for_one_machine_is_refused_by_name(spark, function, options):
+    with pytest.raises(ab.OptionError, match=f"{next(iter(options))} does not work on Spark"):
+        getattr(on_spark, function)(spark.range(1), **options)
+
+
+def test_bad_input_gets_the_local_errors(spark):
+    def frame(*rows):
+        return spark.createDataFrame(
+            pl.DataFrame(rows, ["order", "customer", "product"], orient="row").to_arrow()
+        )
+
+    with pytest.raises(ab.InputError, match="Expected a Spark DataFrame, and found str"):
+        on_spark.association_rules("orders.csv")
+    with pytest.raises(ab.InputError, match="has no order lines"):
+        on_spark.association_rules(frame((1, "ann", "tea")).limit(0))
+    with pytest.raises(ab.InputError, match="no product column"):
+        on_spark.association_rules(spark.range(5))
+    with pytest.raises(ab.InputError, match="order 1 has both 'ann' and 'bo'"):
+        on_spark.association_rules(frame((1, "ann", "tea"), (1, "bo", "jam")))
+    with pytest.raises(ab.UnknownCustomerError, match="'cy'.*look like 'ann'"):
+        on_spark.similar_customers(frame((1, "ann", "tea")), customers="cy")
+
+
+@pytest.fixture(scope="module")
+def model(lines, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "shop.model"
+    ab.fit(lines.filter(pl.col("user_id").rank("dense") <= 300), method="neighbours").save(path)
+    return path
+
+
+def test_a_model_scores_customers_and_carts(spark, model):
+    loaded = ab.load(model)
+    customers = [*loaded.orders.customers, 999_999, None]
+    carts = [[24852, 13176][: i % 3] for i in range(len(customers))]
+    asked = pl.DataFrame({"visit": range(len(carts)), "user_id": customers, "cart": carts})
+    frame = spark.createDataFrame(asked.to_arrow()).repartition(3)
+    for options in ({"n": 5, "exclude": 21137}, {"kind": "again"}):
+        found = pl.DataFrame(on_spark.recommend(model, frame, **options).toArrow())
+        found = found.sort("visit", "rank")
+        assert_frame_equal(found.drop("visit"), loaded.recommend_all(customers, carts, **options))
+        assert found["customer"].to_list() == [customers[visit] for visit in found["visit"]]
+    with pytest.raises(ab.InputError, match="no customer and no cart"):
+        on_spark.recommend(loaded, spark.range(1))
+    with pytest.raises(ab.OptionError, match="kind is 'old'"):
+        on_spark.recommend(loaded, frame, kind="old")
+
+
+def test_the_examples_in_the_manual(spark, lines, model, tmp_path):
+    page = (Path(__file__).parents[1] / "docs" / "spark.md").read_text()
+    lines.head(20_000).write_parquet(tmp_path / "lines")
+    (tmp_path / "shop.model").write_bytes(model.read_bytes())
+    scope = {"spark": spark}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example.replace("/lake", str(tmp_path)), scope)
+    assert pl.read_parquet(tmp_path / "rules" / "*.parquet").height
+    assert scope["offers"].count() == 10
+
+
+def test_the_command_line(cli, lines, tmp_path):
+    source, target = tmp_path / "lines.parquet", tmp_path / "offers"
+    lines.head(20_000).write_parquet(source)
+    done = cli("recommend", source, "--spark", "local[1]", "-n", 3, "-o", f"file://{target}")
+    expected = ab.collaborative_filtering(source, n=3)
+    assert_frame_equal(pl.read_parquet(target / "*.parquet"), expected)
+    assert f"Wrote {expected.height:,} rows" in done.stderr
+    assert not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("rules x --spark local", "Name it with -o"),
+        ("rules x --spark local -o .", "replaces nothing"),
+        ("itemsets x --spark local -o sets.csv", "folder of Parquet files"),
+        ("rules x --spark nowhere -o new", "The master is 'nowhere'"),
+        ("neighbours x --spark local -o new --threads 2", "--threads does not work on Spark"),
+        ("recommend x --spark local -o new --kind again", "--kind needs a model"),
+    ],
+)
+def test_the_command_line_refuses_before_it_starts_spark(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ab.AlsoboughtError, match=message):
+        in_process(*arguments.split())
+
+
+def in_process(*arguments):
+    def run():
+        on_command_line.set(True)
+        commands.alsobought.main([*map(str, arguments), "--quiet"], standalone_mode=False)
+
+    copy_context().run(run)
+
+
+def test_the_command_line_with_a_model(spark, model, tmp_path, monkeypatch):
+    monkeypatch.setattr(sessions, "started", lambda *_: nullcontext(spark))  # the shared cluster
+    in_process("recommend", model, "--spark", "local", "-n", 2, "-o", tmp_path / "all")
+    found = pl.read_parquet(tmp_path / "all" / "*.parquet")
+    assert_frame_equal(found, ab.load(model).recommend_all(n=2))
+    with pytest.raises(ab.InputError, match="Cannot read .*does not exist"):
+        in_process("recommend", model, tmp_path / "no", "--spark", "local", "-o", tmp_path / "new")
+    assert not (tmp_path / "new").exists()

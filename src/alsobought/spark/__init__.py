@@ -11,10 +11,12 @@ from alsobought.spark.analyses import (  # noqa: E402
     frequent_itemsets,
     similar_customers,
 )
+from alsobought.spark.scoring import recommend  # noqa: E402
 
 __all__ = [
     "association_rules",
     "collaborative_filtering",
     "frequent_itemsets",
+    "recommend",
     "similar_customers",
 ]

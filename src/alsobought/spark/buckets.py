@@ -143,10 +143,7 @@ def read_buckets(
     def gather(_: int, parts: Iterator[pl.DataFrame]) -> Letters[Bucket | Reading]:
         return ((0, each) for each in reader.read(pl.concat(parts, rechunk=True)))
 
-    if layout.key:
-        buckets = Mail(data, scatter, number).then(gather)
-    else:
-        buckets = Mail(data, read_in_place)
+    buckets = Mail(data, scatter, number).then(gather) if layout.key else Mail(data, read_in_place)
     if (min_orders := options.get("min_orders") or 1) > 1:
         buckets = _of_regulars(buckets, number, min_orders)
     return buckets, number

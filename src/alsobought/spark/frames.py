@@ -25,12 +25,7 @@ _READABLE = (
 )
 
 
-def readable(data: object) -> tuple[DataFrame, list[str]]:
-    """Return the columns that could tell of an order, named by position, and their own names.
-
-    Positions cope with dots in names, and with a name that a join has doubled. Times are put on
-    the session's clock.
-    """
+def check_frame(data: object) -> None:
     if not isinstance(data, DataFrame):
         raise InputError(
             f"Expected a Spark DataFrame, and found {type(data).__name__}. Read the data with "
@@ -38,6 +33,15 @@ def readable(data: object) -> tuple[DataFrame, list[str]]:
         )
     if data.isStreaming:
         raise InputError("The DataFrame is a stream. Read it with spark.read, not readStream.")
+
+
+def readable(data: DataFrame) -> tuple[DataFrame, list[str]]:
+    """Return the columns that could tell of an order, named by position, and their own names.
+
+    Positions cope with dots in names, and with a name that a join has doubled. Times are put on
+    the session's clock.
+    """
+    check_frame(data)
     numbered = data.toDF(*map(str, range(len(data.columns))))
     columns = {}
     for position, field in enumerate(data.schema):
@@ -77,7 +81,7 @@ def chunks(
         yield pl.DataFrame(pa.Table.from_batches(held).rename_columns(names)).rechunk()
 
 
-def _as_arrow(table: pl.DataFrame) -> pa.Table:
+def as_arrow(table: pl.DataFrame) -> pa.Table:
     arrow = table.to_arrow(compat_level=pl.CompatLevel.oldest())
     return arrow.cast(pa.schema([(field.name, _plain(field.type)) for field in arrow.schema]))
 
@@ -90,14 +94,15 @@ def _plain(kind: pa.DataType) -> pa.DataType:
 
 
 def spark_schema(table: pl.DataFrame) -> sql.StructType:
-    return from_arrow_schema(_as_arrow(table.clear()).schema)
+    return from_arrow_schema(as_arrow(table.clear()).schema)
 
 
 def as_batches(tables: Iterable[pl.DataFrame]) -> Iterator[pa.RecordBatch]:
     for table in tables:
         for part in table.iter_slices(_BATCH_ROWS):
-            yield from _as_arrow(part).to_batches()
+            yield from as_arrow(part).to_batches()
 
 
 def to_spark(session: SparkSession, table: pl.DataFrame) -> DataFrame:
-    return session.createDataFrame(_as_arrow(table), spark_schema(table))
+    # Spark fails on an Arrow table that has lists and no rows.
+    return session.createDataFrame(as_arrow(table) if table.height else [], spark_schema(table))

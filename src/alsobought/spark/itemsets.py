@@ -55,17 +55,17 @@ def spread_families(
     products = codes(frequent[descending(counts[frequent])])
     ranks, totals = np.full(len(counts), -1, np.int32), counts[products]
     ranks[products] = np.arange(len(products))
-    spans = _spans(totals, orders, slots)
+    spans = task_spans(totals, orders, slots)
     wanted = search
     if not plain:
         limit = max(_CANDIDATES * search.limit, 1_000_000)
         wanted = replace(search, max_size=search.max_size + 1, limit=limit)
     seconds = search.deadline and search.deadline - monotonic()
 
-    def grow(address: int, parcels: Iterator[Parcel]) -> Letters[tuple[int, Families]]:
+    def grow(address: int, received: Iterator[Parcel]) -> Letters[tuple[int, Families]]:
         lo, hi = spans[address]
         rows = Rows.from_sizes(
-            *(np.concatenate(each, dtype=np.int32) for each in zip(*parcels, strict=True))
+            *(np.concatenate(each, dtype=np.int32) for each in zip(*received, strict=True))
         )
         # The products before `lo` turn up on their own too, and are another task's to report.
         share = replace(
@@ -80,7 +80,7 @@ def spread_families(
             (lo, _taken(found, np.flatnonzero(found.members.sums(found.members.items >= lo)), hi)),
         )
 
-    grown = each(lambda rows: _parcels(rows, ranks, spans), len(spans)).then(grow)
+    grown = each(lambda rows: parcels(rows, ranks, spans), len(spans)).then(grow)
     try:
         parts = grown.collect_within(
             wanted.limit, lambda part: part[1].set_count(wanted.min_size, wanted.max_size)
@@ -97,14 +97,14 @@ def spread_families(
     return replace(found, members=Rows(found.members.starts, products[found.members.items]))
 
 
-def _spans(counts: Codes, orders: int, slots: int) -> list[Span]:
+def task_spans(counts: Codes, orders: int, slots: int) -> list[Span]:
     """Cut the ranks into tasks by the products that their cut-down baskets are likely to hold."""
     before = running_total(counts)[:-1] / orders
     work = running_total(counts * (before + np.minimum(before, 1)) + 1)
     return weighted_spans(work, work[-1] / sizes.parts(work[-1], sizes.SEARCH_ITEMS, 2 * slots) + 1)
 
 
-def _parcels(rows: Rows, ranks: Codes, spans: list[Span]) -> Letters[Parcel]:
+def parcels(rows: Rows, ranks: Codes, spans: list[Span]) -> Letters[Parcel]:
     """Send each basket once to each task that has one of its products, up to the last of those."""
     holders = Rows.grouped(ranks[rows.items], spans[-1][1], rows.owners())
     ranked = Rows.grouped(holders.items, len(rows), holders.owners())  # each from popular to rare

@@ -1,6 +1,7 @@
 """A session for the command line. The Python functions use the caller's, and never start one."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
@@ -10,14 +11,22 @@ from pathlib import Path
 import pyspark
 from pyspark.sql import SparkSession
 
-from alsobought.errors import MissingExtraError
+from alsobought.errors import MissingExtraError, OptionError
+from alsobought.spark.parquet import failures_explained
 
 _LOOPBACK = "127.0.0.1"
+_MASTER = re.compile(
+    r"local(\[(\d+|\*)(, *\d+)?\])?|local-cluster\[[\d, ]+\]|yarn|(spark|k8s)://.+"
+)
 
 
 @contextmanager
 def started(master: str, settings: Mapping[str, object] | None = None) -> Iterator[SparkSession]:
     """Lend a new session. With a master on this machine, nothing listens beyond loopback."""
+    if not _MASTER.fullmatch(master):
+        raise OptionError(
+            f"The master is {master!r}; give one such as local[4], yarn or spark://host:7077."
+        )
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise MissingExtraError(
             "Spark needs Java 17 or later, and there is none on the PATH. Install it, or set "
@@ -45,7 +54,9 @@ def started(master: str, settings: Mapping[str, object] | None = None) -> Iterat
         builder = builder.config(name, str(value))
     os.environ.update(added)
     try:
-        session = builder.getOrCreate()
+        advice = "Check that the cluster is up, and that Java is version 17 or later."
+        with failures_explained(OptionError, f"Cannot start Spark on {master!r}", advice):
+            session = builder.getOrCreate()
     finally:
         for name in added:
             del os.environ[name]

@@ -5,7 +5,7 @@ SEARCH_ITEMS = 16_000_000  # products in the cut-down baskets that one task mine
 BLOCK_LINES = 8_000_000  # order lines behind one block of customers
 BLOCK_RESULTS = 2_000_000  # neighbours, or offers, of one block of customers
 PAIR_COUNTS = 4_000_000  # counters that one task adds up for the fallback's rules
-SCORED_ROWS = 20_000  # customers or carts that a model scores at a time
+SCORED_OFFERS = 200_000  # rows that a model makes at a time
 # Every two blocks of customers make a task, and past this Spark's scheduler cannot keep up.
 MAX_BLOCKS = 4_000
 
