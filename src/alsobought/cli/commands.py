@@ -6,7 +6,7 @@ from typing import IO, Any
 import click
 
 import alsobought as ab
-from alsobought.cli import graph, options, web
+from alsobought.cli import graph, options, spark, web
 from alsobought.cli.demo import demo
 from alsobought.cli.options import Commands, group, option
 
@@ -36,7 +36,7 @@ alsobought.add_command(demo)
 def _analyse(function: str, given: dict[str, Any]) -> None:
     from alsobought.cli.running import analyse
 
-    analyse(function, given)
+    (spark.analyse if given.get("spark") is not None else analyse)(function, given)
 
 
 @alsobought.command()
@@ -91,6 +91,7 @@ def inspect(**given: Any) -> None:
 @options.selection
 @options.reading
 @options.running
+@spark.option
 def rules(**given: Any) -> None:
     """Find what sells together: support, confidence and lift.
 
@@ -118,6 +119,7 @@ def rules(**given: Any) -> None:
 @options.selection
 @options.reading
 @options.running
+@spark.option
 def itemsets(**given: Any) -> None:
     """Find the sets of products that are often bought together.
 
@@ -136,6 +138,7 @@ def itemsets(**given: Any) -> None:
 @options.selection
 @options.reading
 @options.running
+@spark.option
 def neighbours(**given: Any) -> None:
     """Find the customers whose purchases are most alike.
 
@@ -174,6 +177,7 @@ _METHODS = "ranker, ease, neighbours, rules, favourites or top_sellers"
 @options.selection
 @options.reading
 @options.running
+@spark.option
 def recommend(only_file: IO[str] | None, **given: Any) -> None:
     """Choose products to offer a customer, a cart, or everyone.
 

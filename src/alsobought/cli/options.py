@@ -17,6 +17,13 @@ class Option(click.Option):
         self.heading = heading
 
 
+class Destination(click.Path):
+    """A file, or with `--spark` an address, whose double slash a `Path` would lose."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if ctx and ctx.params.get("spark") else super().convert(value, param, ctx)
+
+
 class Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
@@ -95,7 +102,7 @@ output = group(
         "-o --output",
         "FILE",
         "Write .csv, .jsonl, .parquet or .xlsx.",
-        type=click.Path(path_type=Path),
+        type=Destination(path_type=Path),
     ),
     option(
         "--format form",

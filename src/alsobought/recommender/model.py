@@ -145,6 +145,19 @@ class Model:
 
         The rows are those of `recommend`, and `rank` starts again with each list.
         """
+        return self.numbered_lists(customers, carts, exclude, n, kind, only, max_per_aisle)[0]
+
+    def numbered_lists(
+        self,
+        customers: Any,
+        carts: Iterable[Any] | None,
+        exclude: Any,
+        n: int,
+        kind: str,
+        only: Any,
+        max_per_aisle: int | None,
+    ) -> tuple[pl.DataFrame, Codes]:
+        """As `recommend_all`, with the position of the customer or cart that each row is for."""
         orders, unknown = self.orders, list[Any]()
         given = [] if carts is None else [self._find(cart, unknown) for cart in carts]
         if customers is None and carts is None:
@@ -162,7 +175,8 @@ class Model:
         exclude, only = self._spelt_out(exclude), self._spelt_out(only)
         offers = self._lists(who, baskets, exclude, n, kind, only, max_per_aisle, unknown)
         _report(unknown)
-        return offers.table(orders.products, labels, (who < 0) & labels.is_not_null().to_numpy())
+        table = offers.table(orders.products, labels, (who < 0) & labels.is_not_null().to_numpy())
+        return table, offers.products.owners()
 
     def bought_together(self, product: Any, n: int = 10) -> list[dict[str, Any]]:
         """Return the products most often in an order with this one, with each rule's measures."""
