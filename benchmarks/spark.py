@@ -30,7 +30,7 @@ from benchmarks.harness import Bench, agree, command, peak_gb, race, row, versus
 
 SUPPORT, K = 0.0001, 10
 # Customers. The first two are about as many as each peer gets through in ten minutes.
-FOR_FP_GROWTH, FOR_MIN_HASH = 206_209, 20_000
+FOR_FP_GROWTH, FOR_MIN_HASH = 62_500, 28_000
 AT_SCALE = (62_500, 206_209, 625_000)
 ROOMY_MB, TIGHT_MB = 6144, 512
 
@@ -150,7 +150,8 @@ def lines_in(source: Path) -> str:
 
 def fp_growth(lines: DataFrame, support: float = SUPPORT) -> DataFrame:
     baskets = lines.groupBy("order_id").agg(sql.collect_set("product_id").alias("items")).cache()
-    model = FPGrowth(minSupport=support, minConfidence=0).fit(baskets)
+    # Each further partition gets its own copy of most baskets, so there is one for each core.
+    model = FPGrowth(minSupport=support, minConfidence=0, numPartitions=2).fit(baskets)
     model.freqItemsets.cache()  # else making the rules mines them twice
     return model.associationRules
 
@@ -221,8 +222,8 @@ def rules_at_scale(sources: list[Path]) -> None:
             longest = max(done.task_seconds().values(), key=max)
             row(
                 f"Pair rules at 0.01%, {lines_in(source)}, {TIGHT_MB} MB of heap",
-                f"{done.seconds:.3g} s; {done.shuffled_gb:.2f} GB shuffled; peak {python:.2f} GB in "
-                f"a task's Python and {jvm:.2f} GB in a JVM; longest task {max(longest):.1f} s, "
+                f"{done.seconds:.3g} s; {done.shuffled_gb:.2f} GB shuffled; peak {python:.2f} GB "
+                f"in a task's Python and {jvm:.2f} GB in a JVM; longest task {max(longest):.1f} s, "
                 f"median in its stage {median(longest):.1f} s",
             )
             results.append(done.result)

@@ -120,7 +120,15 @@ def test_rules_around_a_best_seller_and_others(lines, spread, data):
 
 def test_the_top_rules_between_aisles(lines, spread, data):
     products = data / "instacart_1689" / "products.csv"
-    same("association_rules", lines, spread(lines), top=15, level="aisle", products=products)
+    same(
+        "association_rules",
+        lines,
+        spread(lines),
+        top=15,
+        level="aisle",
+        across="department",
+        products=products,
+    )
 
 
 def test_segments_large_and_small_in_a_period(retail, spread):
@@ -157,7 +165,12 @@ def test_neighbours_of_a_few(retail, spread):
 
 
 def test_recommendations_for_everyone(retail, spread):
-    offers = same("collaborative_filtering", retail, spread(retail, 2), k=3, exclude="POSTAGE")
+    options = {"k": 3, "exclude": "POSTAGE"}
+    result = on_spark.collaborative_filtering(spread(retail, 2), **options)
+    offers = pl.DataFrame(result.toArrow())
+    assert_frame_equal(offers, ab.collaborative_filtering(retail, **options), check_exact=True)
+    # Two steps need the neighbours, and Spark must not search for them twice.
+    assert "ReusedExchange" in result._jdf.queryExecution().executedPlan().toString()
     assert set(offers["source"]) == {"neighbours", "rules"}
 
 
@@ -316,7 +329,7 @@ def test_bad_input_gets_the_local_errors(spark):
         on_spark.association_rules(spark.range(5))
     with pytest.raises(ab.InputError, match="order 1 has both 'ann' and 'bo'"):
         on_spark.association_rules(frame((1, "ann", "tea"), (1, "bo", "jam")))
-    with pytest.raises(ab.UnknownCustomerError, match="'cy'.*look like 'ann'"):
+    with pytest.raises(ab.UnknownCustomerError, match=r"'cy'.*look like 'ann'"):
         on_spark.similar_customers(frame((1, "ann", "tea")), customers="cy")
 
 
@@ -395,6 +408,6 @@ def test_the_command_line_with_a_model(spark, model, tmp_path, monkeypatch):
     in_process("recommend", model, "--spark", "local", "-n", 2, "-o", tmp_path / "all")
     found = pl.read_parquet(tmp_path / "all" / "*.parquet")
     assert_frame_equal(found, ab.load(model).recommend_all(n=2))
-    with pytest.raises(ab.InputError, match="Cannot read .*does not exist"):
+    with pytest.raises(ab.InputError, match=r"Cannot read .*does not exist"):
         in_process("recommend", model, tmp_path / "no", "--spark", "local", "-o", tmp_path / "new")
     assert not (tmp_path / "new").exists()

@@ -33,7 +33,7 @@ def started(master: str, settings: Mapping[str, object] | None = None) -> Iterat
             "JAVA_HOME."
         )
     chosen: dict[str, object] = {"spark.executorEnv.POLARS_MAX_THREADS": 1}
-    needed = {}
+    needed = {"SPARK_DRIVER_MEMORY": "4g"}  # Spark's 1g is too little for a long result or a model
     if master.partition("[")[0] in ("local", "local-cluster"):
         chosen |= {
             "spark.driver.host": _LOOPBACK,
@@ -41,7 +41,7 @@ def started(master: str, settings: Mapping[str, object] | None = None) -> Iterat
             "spark.ui.enabled": "false",
             "spark.master.rest.enabled": "false",
         }
-        needed = {
+        needed |= {
             "SPARK_LOCAL_IP": _LOOPBACK,
             "SPARK_LOCAL_HOSTNAME": _LOOPBACK,
             "SPARK_HOME": str(Path(pyspark.__file__).parent),
