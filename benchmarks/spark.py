@@ -6,11 +6,13 @@ size by the same factor.
 
 import json
 import os
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
@@ -30,7 +32,7 @@ from benchmarks.harness import Bench, agree, command, peak_gb, race, row, versus
 
 SUPPORT, K = 0.0001, 10
 # Customers. The first two are about as many as each peer gets through in ten minutes.
-FOR_FP_GROWTH, FOR_MIN_HASH = 62_500, 28_000
+FOR_FP_GROWTH, FOR_MIN_HASH = 62_500, 26_000
 AT_SCALE = (62_500, 206_209, 625_000)
 ROOMY_MB, TIGHT_MB = 6144, 512
 
@@ -41,7 +43,7 @@ def run(bench: Bench) -> None:
 
     rules_against_fp_growth(sized(FOR_FP_GROWTH))
     neighbours_against_min_hash(sized(FOR_MIN_HASH))
-    rules_at_scale([sized(customers) for customers in AT_SCALE])
+    at_scale([sized(customers) for customers in AT_SCALE])
 
 
 def saved(scratch: Path, customers: int) -> Path:
@@ -86,7 +88,10 @@ class Cluster:
         seconds = perf_counter() - start
         self.session.catalog.clearCache()
         sleep(1)  # the event log trails the job
-        return Run(seconds, pl.read_parquet(target / "*.parquet"), self._tasks()[before:])
+        tasks = self._tasks()[before:]
+        if failed := sum(task["Task Info"]["Failed"] for task in tasks):
+            sys.exit(f"{failed} tasks failed and were run again, so the time is not the job's own")
+        return Run(seconds, pl.read_parquet(target / "*.parquet"), tasks)
 
     def warm(self, *jobs: Callable[[DataFrame], DataFrame]) -> None:
         """Start the executors and their Python, as on a cluster that is already running."""
@@ -192,7 +197,7 @@ def min_hash(lines: DataFrame, tables: int) -> DataFrame:
     return others.withColumn("rank", rank).where(f"rank <= {K}")
 
 
-def neighbours_against_min_hash(source: Path, tables: tuple[int, ...] = (1, 5)) -> None:
+def neighbours_against_min_hash(source: Path, tables: tuple[int, ...] = (5, 1)) -> None:
     """One hash table is MLlib's default, and five is the example in its guide."""
     with cluster(ROOMY_MB) as spark:
         spark.warm(on_spark.similar_customers, lambda lines: min_hash(lines, 1))
@@ -207,34 +212,58 @@ def neighbours_against_min_hash(source: Path, tables: tuple[int, ...] = (1, 5)) 
             versus(job, ours.seconds, peer, theirs.seconds)
 
 
-def rules_at_scale(sources: list[Path]) -> None:
-    """Pair rules at each size, from the smallest up, and the same without Spark."""
+def at_scale(sources: list[Path]) -> None:
+    """Pair rules at each size, then neighbours at the middle one, with and without Spark."""
 
     def rules(lines: DataFrame, support: float = SUPPORT) -> DataFrame:
         return on_spark.association_rules(lines, min_support=support)
 
-    results = []
+    mining = ("rules", "--min-support", SUPPORT)
+    jobs = [(rules, mining, source) for source in sources]
     with cluster(TIGHT_MB) as spark:
-        spark.warm(lambda lines: rules(lines, 0.005))
-        for source in sources:
-            done = spark.timed(rules, source)
+        spark.warm(lambda lines: rules(lines, 0.005), on_spark.similar_customers)
+        for job, arguments, source in [
+            *jobs,
+            (on_spark.similar_customers, ("neighbours",), sources[1]),
+        ]:
+            done = spark.timed(job, source)
             jvm, python = spark.peaks_gb()
-            longest = max(done.task_seconds().values(), key=max)
-            row(
-                f"Pair rules at 0.01%, {lines_in(source)}, {TIGHT_MB} MB of heap",
+            report = (
                 f"{done.seconds:.3g} s; {done.shuffled_gb:.2f} GB shuffled; peak {python:.2f} GB "
-                f"in a task's Python and {jvm:.2f} GB in a JVM; longest task {max(longest):.1f} s, "
-                f"median in its stage {median(longest):.1f} s",
+                f"in a task's Python and {jvm:.2f} GB in a JVM"
             )
-            results.append(done.result)
+            if job is rules:
+                # After the mining, one stage checks the limit and one writes.
+                _, tasks = sorted(done.task_seconds().items())[-3]
+                top = done.result.select(
+                    pl.col("antecedent_count") * pl.col("support") / pl.col("count")
+                )
+                report += (
+                    f"; {len(tasks)} mining tasks, longest {max(tasks):.2f} s, median "
+                    f"{median(tasks):.2f} s; best seller in {top.max().item():.1%} of orders"
+                )
+            row(f"{arguments[0]}, {lines_in(source)}, {TIGHT_MB} MB of heap", report)
+            agree(arguments[0], done.result.equals(alone(arguments, source, spark.folder)))
     with tempfile.TemporaryDirectory() as scratch:
-        for source, found in zip(sources, results, strict=True):
-            target = Path(scratch, f"{source.name}.parquet")
-            alone = command("rules", source, "--min-support", SUPPORT, "-o", target)
-            [(seconds, peak)] = race(lambda alone=alone: peak_gb(alone), rounds=1)
-            agree("rules at scale", found.equals(pl.read_parquet(target)))
-            share = found["antecedent_count"].max() / (found["count"] / found["support"])[0]
-            row(
-                f"The same on one machine, whole process (best seller in {share:.1%} of orders)",
-                f"{seconds:.3g} s; peak {peak:.2f} GB",
-            )
+        alone(mining, copied(sources[-1], Path(scratch, "lines"), 4), Path(scratch))
+
+
+def alone(arguments: tuple, source: Path, scratch: Path) -> pl.DataFrame:
+    """Time the command without Spark, start-up included."""
+    target = scratch / "alone.parquet"
+    target.unlink(missing_ok=True)
+    whole = command(*arguments, source, "-o", target)
+    [(seconds, peak)] = race(lambda: peak_gb(whole), rounds=1)
+    row(
+        f"{arguments[0]}, {lines_in(source)}, without Spark", f"{seconds:.3g} s; peak {peak:.2f} GB"
+    )
+    return pl.read_parquet(target)
+
+
+def copied(source: Path, folder: Path, times: int) -> Path:
+    """Repeat a shop under new order and customer ids, which takes less memory than making one."""
+    folder.mkdir()
+    for copy, file in product(range(times), source.iterdir()):
+        lines = pl.read_parquet(file).with_columns(pl.col("order_id", "user_id") + copy * 10**8)
+        lines.write_parquet(folder / f"{copy}-{file.name}")
+    return folder

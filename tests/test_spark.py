@@ -215,8 +215,9 @@ def test_ids_too_long_for_a_long_lose_no_digit(spark):
 
 def test_a_best_seller_makes_no_large_task(lines):
     """The shuffle's own arithmetic, which needs no cluster."""
-    orders = ab.read_orders(lines)
-    assert orders.order_counts.max() > len(orders) / 7
+    more = lines.unique("order_id").sort("order_id").gather_every(25)
+    orders = ab.read_orders(pl.concat([lines, more.with_columns(product_id=pl.lit(24852, int))]))
+    assert orders.order_counts.max() > len(orders) / 6
     counts = orders.order_counts[orders.by_popularity]
     spans = itemsets.task_spans(counts, len(orders), slots=16)
     loads = [len(items) for _, (_, items) in itemsets.parcels(orders.baskets, orders.ranks, spans)]

@@ -21,7 +21,8 @@ class Destination(click.Path):
     """A file, or with `--spark` an address, whose double slash a `Path` would lose."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return value if ctx and ctx.params.get("spark") else super().convert(value, param, ctx)
+        on_spark = ctx is not None and isinstance(ctx.params.get("spark"), str)
+        return value if on_spark else super().convert(value, param, ctx)
 
 
 class Command(click.Command):

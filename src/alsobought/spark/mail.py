@@ -174,14 +174,18 @@ def _context() -> TaskContext:
 
 
 def _sealed(address: int, body: object) -> pa.RecordBatch:
-    content = pickle.dumps(body, pickle.HIGHEST_PROTOCOL)
+    # The JVM holds several copies of a row, and a small heap has no room for them unpacked.
+    packed = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(packed, "zstd") as stream:
+        pickle.dump(body, stream, pickle.HIGHEST_PROTOCOL)
+    content = packed.getvalue().to_pybytes()
     return pa.record_batch(
         {"address": pa.array([address], pa.int32()), "body": pa.array([content], pa.binary())}
     )
 
 
 def _read(content: Any) -> Any:
-    body = pickle.loads(content)
+    body = pickle.loads(pa.input_stream(pa.py_buffer(content), "zstd").read())
     if isinstance(body, _Refusal):
         raise body.kind.__new__(body.kind, body.message)
     return body
