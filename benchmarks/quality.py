@@ -4,6 +4,7 @@ Each peer is tried with several settings, and keeps whichever does best on the h
 That favours the peers: our model has one setting, chosen on earlier orders.
 """
 
+import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -102,7 +103,8 @@ def als(orders: Orders) -> Iterator[Scorer]:
 def item_knn(orders: Orders) -> Iterator[Scorer]:
     counts = purchases(orders).sqrt()
     for model in (CosineRecommender(20), CosineRecommender(300), BM25Recommender(300, B=0.5)):
-        model.fit(counts.astype(np.float64), show_progress=False)
+        with warnings.catch_warnings(action="ignore"):  # about a matrix that it makes itself
+            model.fit(counts.astype(np.float64), show_progress=False)
         yield lambda who, carts, links=model.similarity: (
             (counts[who] + 5 * carts) @ links
         ).toarray()

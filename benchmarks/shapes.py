@@ -67,7 +67,7 @@ def measure(lines: pl.DataFrame, scratch: Path) -> dict[str, float]:
     timed("`polars.read_csv`", lambda: pl.read_csv(path))
     orders = timed("read", lambda: ab.read_orders(path))
     timed("rules", lambda: ab.association_rules(orders))
-    timed("itemsets", lambda: ab.frequent_itemsets(orders))
+    timed("itemsets of up to 3", lambda: ab.frequent_itemsets(orders, max_size=3))
     timed("neighbours", lambda: ab.similar_customers(orders))
     timed("recommend, everyone", lambda: ab.collaborative_filtering(orders))
     timed("report", lambda: ab.web.report(orders, scratch / "shape.html"))

@@ -234,3 +234,42 @@ def test_the_command_line(cli, grocer, tmp_path, file):
     assert "already fitted" in cli("recommend", model, "-k", 3, status=2).stderr
     assert "not overwritten" in cli("fit", data, "-o", data, status=2).stderr
     assert "damaged" in cli("recommend", file("", "empty.model"), status=2).stderr
+
+
+def test_a_reason_tells_namesakes_apart():
+    shop = {
+        "order": [1, 1, 2, 3],
+        "sku": ["A", "J", "B", "J"],
+        "item": ["tea", "jam", "tea", "jam"],
+    }
+    for source in (shop, ab.fit(shop)):
+        assert ab.recommend(source, cart="A", n=1)["reason"][0] == "in 100% of orders with tea (A)"
+    assert ab.fit(shop).answer(cart="J").rows[0]["reason"] == "in 50% of orders with jam"
+    nearly = ab.fit([["a", "b"]] * 299 + [["a"]])
+    assert nearly.answer(cart="a").rows[0]["reason"] == "in over 99% of orders with a"
+
+
+def test_products_withheld_at_fitting_are_never_offered(tmp_path):
+    ab.fit(lines([(1, "ap"), (1, "bp"), (2, "acp")]), exclude="p").save(tmp_path / "m")
+    model = ab.load(tmp_path / "m")
+    for kind in ("new", "again", "any"):
+        assert "p" not in model.recommend_all([1, 2, None], kind=kind, only=list("abcp"))["product"]
+
+
+def test_numpy_numbers_are_numbers(tmp_path):
+    shop, two = lines([(1, "ab"), (1, "ac"), (2, "ad")]), np.int64(2)
+    model = ab.fit(shop, method="neighbours", k=two)
+    model.save(tmp_path / "m")
+    assert model.recommend(two, n=two).height == 2
+    assert (
+        ab.evaluate(shop, methods="neighbours", n=two, k=np.arange(1, 3), tasks="next").height == 2
+    )
+    assert ab.association_rules(shop, min_count=two - 1, max_size=two).height == 6
+    with pytest.raises(ab.OptionError, match="give customers"):
+        ab.recommend(model, customer=1)
+
+
+def test_an_undated_order_keeps_its_place():
+    shop = {"order": [1, 2, 3, 4], "customer": [7] * 4, "item": list("abcd")}
+    orders = ab.read_orders(shop | {"date": ["2026-01-09", "2026-01-01", None, "2026-01-05"]})
+    assert in_sequence(orders).details["order"].to_list() == [2, 3, 4, 1]

@@ -202,6 +202,7 @@ def recommend(only_file: IO[str] | None, **given: Any) -> None:
     ),
     option("--method", "METHOD", f"{_METHODS}. Default: ranker."),
     option("-k", "N", "Neighbours who vote, for the neighbour method. Default: 10."),
+    option("--exclude", "PRODUCT", "Never offer this, such as postage. Repeatable.", multiple=True),
 )
 @options.selection
 @options.reading

@@ -52,6 +52,7 @@ def evaluate(
             check_choice(name, value, choices)
     for name, value in (("n", n), *(("k", each) for each in sweep)):
         check_whole(name, value)
+    sweep = list(map(int, sweep))
     trial = split(read_orders(data, **options), split_at)
     check_rows(len(trial), min(n, trial.known.width), "n")
 
@@ -93,7 +94,14 @@ def _compare(task: Task, models: list[Model], n: int) -> list[dict[str, Any]]:
         coverage = len(np.unique(lists.items)) / model.orders.width
         results.append((model, measures(lists, task.wanted, n), coverage))
     simple = (result for result in results if result[0].method != "ranker")
-    baseline, bar, _ = max(simple, key=lambda result: result[1]["recall"].mean())
+    # On new products `favourites` only repeats its fallback, which should get the credit.
+    baseline, bar, _ = max(
+        simple,
+        key=lambda each: (
+            each[1]["recall"].mean(),
+            each[0].method != "favourites" or task.name == "next",
+        ),
+    )
     rows = []
     for model, scores, coverage in results:
         gain = scores["recall"] - bar["recall"]

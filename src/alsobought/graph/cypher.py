@@ -33,8 +33,10 @@ WITH me, mine, p, count(*) AS together
 WHERE together >= $least AND NOT EXISTS { MATCH (me)-[:BOUGHT]->(p) }
 RETURN p.product_id AS product, p.product_name AS name, mine.product_name AS because,
        together, mine.basket_count AS orders, 1.0 * together / mine.basket_count AS confidence,
-       p.sales_rank AS sales_rank, mine.sales_rank AS my_rank
+       p.sales_rank AS sales_rank, mine.sales_rank AS my_rank, mine.product_id AS my_id
 ORDER BY confidence DESC, sales_rank, my_rank LIMIT $n"""
+
+NAMESAKES = "MATCH (p:Product) WHERE p.product_name = $name RETURN count(*) AS products"
 
 TOP_SELLERS = """\
 MATCH (p:Product) WHERE p.sales_rank <= $n

@@ -11,7 +11,7 @@ from alsobought.graph import cypher
 from alsobought.graph.connection import Connection
 from alsobought.graph.targets import Target, opened
 from alsobought.neighbours.fallback import TOP_SELLERS, least_rule_count
-from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, Why, phrase
+from alsobought.neighbours.reasons import NAME_WITH_ID, UNKNOWN_CUSTOMER, Why, phrase
 from alsobought.orders import ids
 from alsobought.orders.labels import customer_labels
 from alsobought.runtime.entry import public
@@ -152,6 +152,8 @@ class _Shop:
             limits = {"least": least_rule_count(self.order_count), "n": n * len(bought)}
             for row in self.ask(cypher.RULES, customer=customer, **limits):
                 product, name, because, together, of, confidence = row[:6]
+                if next(iter(self.ask(cypher.NAMESAKES, name=because)))[0] > 1:
+                    because = NAME_WITH_ID.format(because, row[-1])
                 yield product, name, confidence, "rules", phrase(Why.RULE, together, of, because)
         lead = UNKNOWN_CUSTOMER * (customer is None)
         for product, name, orders, rank in self.ask(cypher.TOP_SELLERS, n=n + len(bought)):

@@ -20,6 +20,7 @@ from alsobought.mining.thresholds import MAX_RESULTS, Miner, Threshold, describe
 from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions
 from alsobought.runtime.entry import public
+from alsobought.runtime.feedback import log as notes
 
 COUNTS = ("count", "antecedent_count", "consequent_count")
 CHANCES = ("p_value", "q_value")
@@ -74,9 +75,17 @@ def association_rules(
         )
     check_whole("max_size", max_size, 2)
     check_whole("max_consequents", max_consequents)
+    if across and level == LEVELS[-1]:
+        raise OptionError(
+            f"Nothing is above a department for {option('across')} to cross. Leave it out."
+        )
     check_choice("across", across, LEVELS[LEVELS.index(level) + 1 :] if level in LEVELS else LEVELS)
     check_choice("sort", sort, (*COUNTS, *MEASURES, *CHANCES))
     largest = min(max_size or ANY_SIZE, ANY_SIZE)
+    if max_consequents > 1 and largest == 2:
+        notes.warning("A pair has one consequent; for more, raise %s.", option("max_size"))
+    if rate != 0.05 and not significant:
+        notes.warning("%s has no effect without %s.", option("fdr"), option("significant", True))
 
     scope = scope_of(data, options, level, by, exclude)
     orders = scope.orders

@@ -75,9 +75,9 @@ class Scope:
             ) from None
         empty = sum(table.is_empty() for table in tables)
         log.info(
-            "Mined %s, each against its own totals; in %d nothing meets the thresholds.",
+            "Mined %s, each against its own totals.%s",
             counted(len(tables), "segment"),
-            empty,
+            f" In {empty:,} of them nothing meets the thresholds." * bool(empty),
         )
         return pl.concat(tables)
 
@@ -99,7 +99,7 @@ def scope_of(data: Any, options: ReadOptions, level: str, by: str | None, exclud
     if level != "product" and len(orders):
         products, groups = rolled_up(orders, level)
         baskets = orders.baskets.take(np.arange(len(orders)), products.height, groups)
-        orders = replace(orders, baskets=baskets, products=products)
+        orders = replace(orders, baskets=baskets, products=products, level=level)
     pool = InMemory(Baskets(orders.baskets, allowed_products(orders, exclude)))
     if by is None:
         return Scope(orders, pool, None, None)

@@ -146,6 +146,11 @@ class Miner(Generic[Found]):
             monotonic() + _TRIAL_SECONDS / 6, min_count=least, kind="closed"
         ):
             ways.append(option("kind", "closed"))
+        if not ways and self.search.min_size <= 2 < self.search.max_size:
+            # Products that are in nearly every order run away at any count.
+            pairs = replace(self, search=replace(self.search, max_size=2))
+            if workable := pairs._workable_count(least, monotonic() + _TRIAL_SECONDS / 3):
+                ways.append(f"{option('max_size', 2)} with {option('min_count', workable)}")
         advice = (
             f"Any one of these would do: {', or '.join(ways)}."
             if ways

@@ -59,7 +59,7 @@ class Offers:
     def table(self, catalogue: pl.DataFrame, customers: pl.Series, unknown: Flags) -> pl.DataFrame:
         """Return the rows that users see. `customers` and `unknown` have a value for each list."""
         owners = self.products.owners()
-        worded = reason_column(self.reasons, catalogue["name"])
+        worded = reason_column(self.reasons, catalogue)
         if unknown.any():
             worded = (UNKNOWN_CUSTOMER + worded).zip_with(pl.Series(unknown[owners]), worded)
         return pl.DataFrame(

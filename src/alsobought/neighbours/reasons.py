@@ -13,6 +13,7 @@ from alsobought.orders.columns import pick
 from alsobought.reading.coded import number
 
 Reasons = NDArray[np.int32]
+NAME_WITH_ID = "{} ({})"
 UNKNOWN_CUSTOMER = "unknown customer; "
 
 
@@ -61,21 +62,33 @@ def phrase(why: int, some: int, of: int, name: str = "") -> str:
 
 def _share(some: int, of: int) -> str:
     share = 100 * (some / of)
+    if share >= 99.5 and some < of:
+        return "over 99%"
     if share >= 9.95:
         return f"{share:.0f}%"
     return f"{share:.2g}%" if share >= 0.001 else f"{share:.7f}".rstrip("0") + "%"
 
 
+def cited_names(catalogue: pl.DataFrame) -> pl.Series:
+    """Return each product's name in reasons. A name that several have is followed by the id."""
+    name = pl.col("name")
+    shared = pl.when(name.is_duplicated()).then(pl.format(NAME_WITH_ID, name, "product"))
+    return catalogue.select(shared.otherwise(name)).to_series()
+
+
 def phrases(table: Reasons, names: Sequence[str]) -> list[str]:
-    """Put each reason into words. `names` are the products' names."""
+    """Put each reason into words. `names` are as `cited_names` gives them."""
     return [phrase(why, some, of, names[product]) for why, some, of, product in table.tolist()]
 
 
-def reason_column(table: Reasons, names: pl.Series) -> pl.Series:
+def reason_column(table: Reasons, catalogue: pl.DataFrame) -> pl.Series:
     """Put many reasons into words, each distinct one once."""
     left, right = (number(half.copy())[0] for half in table.view(np.int64).T)
     which, firsts = number((left.astype(np.int64) << 32) | right)
     distinct = table[firsts]
     named, distinct[:, 3] = np.unique(distinct[:, 3], return_inverse=True)
-    worded = phrases(distinct, pick(names, named).to_list())
+    names = catalogue["name"]
+    alike = names.is_in(pick(names, named).implode()).to_numpy()
+    cited = pick(cited_names(catalogue.filter(alike)), alike.cumsum()[named] - 1)
+    worded = phrases(distinct, cited.to_list())
     return pick(pl.Series(worded, dtype=pl.String), which)

@@ -61,6 +61,7 @@ class Orders:
     customer_of: Codes
     details: pl.DataFrame
     summary: Summary
+    level: str = "product"  # what `products` holds, once the hierarchy is rolled up
 
     def __post_init__(self) -> None:
         self.customer_of.flags.writeable = False
@@ -162,7 +163,9 @@ class Orders:
         for each in ids.as_list(wanted):
             found.append(codes(self.match_products(each)))
             if len(self) and not len(found[-1]):
-                message = f"{option(role)}: no order has the product {each!r}.{self._nearest(each)}"
+                message = (
+                    f"{option(role)}: no order has the {self.level} {each!r}.{self._nearest(each)}"
+                )
                 if strict:
                     raise OptionError(message)
                 log.warning("%s It is ignored.", message)
@@ -174,7 +177,7 @@ class Orders:
         close = [key for key in spelling if name.removesuffix("s") in key][:4]
         close = close or get_close_matches(name, list(spelling)[:20_000], cutoff=0.75)
         shown = [self.products["name"][spelling[key]] for key in close]
-        return f" The nearest names are {listed(shown)}." if close else ""
+        return f" The nearest names are {listed(shown)}; * is a wildcard." if close else ""
 
     def subset(self, keep: Flags) -> "Orders":
         """Return the marked orders, as if they were all that had been read."""

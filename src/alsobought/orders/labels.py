@@ -43,6 +43,7 @@ def label_column(labels: list[Any], kind: pl.DataType) -> pl.Series:
 
 def warn_of_strangers(customers: list[str]) -> None:
     log.warning(
-        "Unknown customer %s: no order has that id, so the list is not personal.",
+        "Unknown customer %s: no order that was read or selected has that id, so the list is not "
+        "personal.",
         listed(dict.fromkeys(customers)),
     )

@@ -18,13 +18,20 @@ from alsobought.runtime.feedback import log
 
 
 @public
-def fit(data: Any, *, method: str = "ranker", k: int = 10, **options: Unpack[ReadOptions]) -> Model:
+def fit(
+    data: Any,
+    *,
+    method: str = "ranker",
+    k: int = 10,
+    exclude: Any = None,
+    **options: Unpack[ReadOptions],
+) -> Model:
     """Learn what to offer from a shop's orders.
 
     `method` is `ranker`, `ease`, `neighbours`, `rules`, `favourites` or `top_sellers`, and `k` is
-    the number of neighbours who vote. On a shop too small for the ranker to learn from, a simpler
-    method takes its place: `Model.method` says which. `data` and any further options are those of
-    `read_orders`.
+    the number of neighbours who vote. Products in `exclude`, such as postage, are never offered.
+    On a shop too small for the ranker to learn from, a simpler method takes its place:
+    `Model.method` says which. `data` and any further options are those of `read_orders`.
 
     >>> model = fit([["tea", "milk"], ["tea", "milk"], ["tea", "jam"]])
     >>> model.recommend(cart=["tea"], n=1).select("product", "source", "reason").row(0)
@@ -37,8 +44,9 @@ def fit(data: Any, *, method: str = "ranker", k: int = 10, **options: Unpack[Rea
         raise InputError("There is no order to learn from. Widen the selection.")
     if method in ("neighbours", "favourites"):
         orders.need_customers(f"The method {method}")
+    withheld = orders.find_products(exclude, "exclude")
     method = workable(method or "ranker", orders)
-    known = Statistics(in_sequence(orders), neighbours_needed(method, k, orders))
+    known = Statistics(in_sequence(orders), neighbours_needed(method, k, orders), withheld=withheld)
     return fitted(known, method, k)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from alsobought.errors import InputError, OptionError, check_choice, check_whole
 from alsobought.kernels.jit import Codes
 from alsobought.mining.measures import MEASURES, Counts
 from alsobought.neighbours.offers import SOURCES, Offers
-from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, phrases
+from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, cited_names, phrases
 from alsobought.neighbours.search import check_rows
 from alsobought.orders import Orders, Rows
 from alsobought.orders.ids import as_list
@@ -50,6 +50,11 @@ class Model:
     method: str
     known: Statistics
     settings: Settings
+    _cited: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Not on first use, which may be in a forked child, where Polars cannot do it.
+        object.__setattr__(self, "_cited", cited_names(self.orders.products).to_list())
 
     def __repr__(self) -> str:
         return f"<Model: {self.method}, from {self.orders.totals()}>"
@@ -82,7 +87,7 @@ class Model:
         >>> model.recommend("ann", cart=["jam"], kind="again").select("product", "reason").rows()
         [('milk', 'in 2 of their 2 orders')]
         """
-        exclude, only = self._spelt_out(exclude), self._spelt_out(only)
+        cart, exclude, only = map(self._spelt_out, (cart, exclude, only))
         answer = self.answer(
             customer, cart, exclude, n, kind, only=only, max_per_aisle=max_per_aisle
         )
@@ -116,15 +121,21 @@ class Model:
         offers = self._lists(codes([who]), carts, exclude, n, kind, only, max_per_aisle, unknown)
         ids, names = self.orders.product_index.values, self.orders.name_index.values
         prefix = UNKNOWN_CUSTOMER * (who < 0 and customer is not None)
-        columns = (offers.products.items, offers.scores, offers.sources)
+        products, scores = offers.products.items.tolist(), offers.scores.tolist()
         rows = [
-            dict(
-                zip(
-                    _FIELDS, (ids[code], names[code], score, SOURCES[by], prefix + why), strict=True
-                )
-            )
-            for code, score, by, why in zip(
-                *(each.tolist() for each in columns), phrases(offers.reasons, names), strict=True
+            {
+                "product": ids[product],
+                "name": names[product],
+                "score": score,
+                "source": SOURCES[source],
+                "reason": prefix + reason,
+            }
+            for product, score, source, reason in zip(
+                products,
+                scores,
+                offers.sources.tolist(),
+                phrases(offers.reasons, self._cited),
+                strict=True,
             )
         ]
         return Answer(rows, who >= 0, unknown)
@@ -159,7 +170,9 @@ class Model:
     ) -> tuple[pl.DataFrame, Codes]:
         """As `recommend_all`, with the position of the customer or cart that each row is for."""
         orders, unknown = self.orders, list[Any]()
-        given = [] if carts is None else [self._find(cart, unknown) for cart in carts]
+        given = (
+            [] if carts is None else [self._find(self._spelt_out(cart), unknown) for cart in carts]
+        )
         if customers is None and carts is None:
             orders.need_customers(f"Recommending with no {option('cart')}")
             labels, who = orders.customers, codes(np.arange(len(orders.customers)))
@@ -246,7 +259,7 @@ class Model:
             ranks = ranks.copy()
             ranks[excluded] = -1
         asked = Queries(self.known, customers, carts, kind, ranks, stocked)
-        return make_lists(asked, METHODS[self.method], self.settings, n, max_per_aisle)
+        return make_lists(asked, METHODS[self.method], self.settings, int(n), max_per_aisle)
 
     def _customer(self, customer: Any) -> int:
         return -1 if customer is None else next(iter(self._customers.find(customer)), -1)

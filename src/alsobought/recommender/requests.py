@@ -7,10 +7,11 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from alsobought.errors import OptionError, option
+from alsobought.errors import OptionError, listed, option
 from alsobought.neighbours import collaborative_filtering
 from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions
+from alsobought.reading.options import check_options
 from alsobought.recommender.container import is_model
 from alsobought.recommender.fitting import fit, load
 from alsobought.recommender.model import Model
@@ -43,6 +44,7 @@ def recommend(
     ['milk']
     """
     fitting = _given(method=method, k=k, min_neighbours=min_neighbours, **options)
+    check_options(options)
     if model := as_model(data):
         refuse_for_model(fitting)
     else:
@@ -64,7 +66,17 @@ def recommend(
     table = model.recommend_all(
         who, carts, exclude=exclude, n=n, kind=kind, only=only, max_per_aisle=max_per_aisle
     )
-    if table.is_empty():
+    if (
+        table.is_empty()
+        and as_list(only)
+        and not any(map(model.orders.match_products, as_list(only)))
+    ):
+        log.warning(
+            "There is nothing to offer: no order has any of %s. Give %s one id or name at a time.",
+            listed(as_list(only), 3),
+            option("only"),
+        )
+    elif table.is_empty():
         log.info(
             "There is nothing to offer: no product %s is left outside the cart and the filters.",
             {"new": "that is new to them", "again": "that they bought before"}.get(kind, "at all"),

@@ -29,6 +29,7 @@ class Statistics:
     orders: Orders
     k: int
     asked: Codes | None = None
+    withheld: Codes | None = None
 
     def prepare(self, names: Sequence[str]) -> None:
         """Work out these tables now, on all cores, and not later on one thread of many."""
@@ -45,7 +46,11 @@ class Statistics:
 
     @cached_property
     def ranks(self) -> Codes:
-        return self.orders.ranks
+        """Each product's place by popularity, or -1 for one that is `withheld` from every list."""
+        ranks = self.orders.ranks.copy()
+        if self.withheld is not None:
+            ranks[self.withheld] = -1
+        return ranks
 
     @cached_property
     def timeline(self) -> Timeline:

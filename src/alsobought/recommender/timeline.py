@@ -8,19 +8,25 @@ import polars as pl
 from alsobought.kernels.jit import Codes, Longs, Singles
 from alsobought.orders import Orders, Rows
 from alsobought.orders.rows import codes, count, running_total
+from alsobought.runtime.feedback import log
 
 
 def in_sequence(orders: Orders) -> Orders:
     """Return the orders by customer and then oldest first, with guests' orders at the end.
 
-    Time is the date, then the order's number, then its id. Each basket's products are sorted too,
-    so that no sum of floats depends on the sequence of the input lines.
+    Time is the date, then the order's number, then its id; an order with no date follows the one
+    before it by those. Each basket's products are sorted too, so that no sum of floats depends on
+    the sequence of the input lines.
     """
     keys = [pl.col(name) for name in ("date", "number") if name in orders.details.columns]
     if orders.details["order"].dtype == pl.String:
         keys.append(pl.col("order").str.len_bytes())  # "#999" comes before "#1000"
     customer = pl.Series(orders.customer_of.astype(np.uint32))
-    sequence = orders.details.select(pl.arg_sort_by(customer, *keys, "order")).to_series()
+    details = orders.details
+    if "date" in details and 0 < details["date"].null_count() < len(orders):
+        filled = pl.col("date").forward_fill().over(customer, order_by=[*keys[1:], "order"])
+        details = details.with_columns(filled)
+    sequence = details.select(pl.arg_sort_by(customer, *keys, "order")).to_series()
     rows = sequence.to_numpy()
     baskets = orders.baskets.take(rows, orders.width)
     lines = (baskets.owners().astype(np.int64) << 32) | baskets.items
@@ -43,6 +49,8 @@ def need_sequence(orders: Orders, job: str) -> None:
     """Refuse a job that rests on the sequence of orders if their dates could not be read."""
     if "date" in orders.summary.problems:
         orders.detail("date", job)
+    if not {"date", "number"} & set(orders.details.columns):
+        log.info("%s finds no dates, so it takes a higher order id for a later order.", job)
 
 
 @dataclass(frozen=True)
