@@ -13,6 +13,8 @@ from typing import Annotated, Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -82,6 +84,15 @@ def kernel(function: Function) -> Function:
     return cast("Function", call)
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first loading Numba's compiler, which is a third of a short run."""
+
+    def load_overload(self, signature: object, context: object) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _compile(function: Callable[..., Any], signature: tuple[object, ...]) -> Any:
     # Numba notices a change to the kernel's own file only, so the files of the helpers that it
     # inlines go into the name under which it is cached.
@@ -92,7 +103,7 @@ def _compile(function: Callable[..., Any], signature: tuple[object, ...]) -> Any
 
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # nowhere to write: compile in each process instead
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
