@@ -9,17 +9,19 @@ from alsobought.errors import InputError, LimitError, counted, option
 from alsobought.kernels.jit import Codes, Flags, Longs
 from alsobought.orders import Orders, Rows, SetAside, Summary
 from alsobought.orders.rows import renumbering, running_total
-from alsobought.reading import limits
-from alsobought.reading.cells import as_numbers
+from alsobought.reading import limits, vocabulary
+from alsobought.reading.cells import as_numbers, as_status, tidied
 from alsobought.reading.coded import Coded
-from alsobought.reading.details import Details, cancelled_runs, run_orders
+from alsobought.reading.details import Details, cancelled_runs, run_orders, statuses
 from alsobought.reading.layout import LINE_ROLES
 from alsobought.reading.lines import Lines, read_lines
 from alsobought.reading.options import SHAPES, ReadOptions
 from alsobought.reading.plan import Plan
 from alsobought.reading.products import catalogue, line_products, product_ids
+from alsobought.reading.restarts import refuse_restarts
 
 _EXAMPLES = 3
+_TOTALS = "total or remark"
 
 
 def assemble(plan: Plan, options: ReadOptions) -> Orders:
@@ -40,13 +42,15 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
     baskets, order = fill_baskets(lines.sizes, order, product.codes, id_of)
     details = Details(order, lines.columns, headers, options)
     customers, table = details.customers(), details.table()
+    if first.key == ("order",) and not options.get("order_column"):
+        refuse_restarts(plan, lines, order, product)
     summary = Summary(
         source=plan.source,
         shape=SHAPES[first.shape or "lines"],
         columns={role.lstrip("+"): header for role, header in headers.items() if role != "rival"},
         lines=sieve.total,
         set_aside=tuple(sieve.set_aside),
-        notes=plan.notes,
+        notes=(*plan.notes, *_guessed_encodings(plan), *details.notes),
         files=plan.files,
         keyed_by_name=names,
         problems=details.problems,
@@ -57,16 +61,51 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
     )
 
 
+def _guessed_encodings(plan: Plan) -> list[str]:
+    tables = [each.table for each in (*plan.purchases, *plan.order_tables, *plan.catalogues)]
+    guesses = dict.fromkeys(guess for table in tables for guess in table.encodings[-1:])
+    return [
+        f"The text is taken to be {guess}. If names look wrong, give {option('encoding')}."
+        for guess in guesses
+        if not guess.lower().startswith(("utf", "ascii"))
+    ]
+
+
 def sift(plan: Plan, lines: Lines, order: Coded, product: Coded) -> "_Sieve":
     """Set aside the lines that are no purchase."""
     sieve = _Sieve(lines, plan.headers(), product)
-    sieve.drop_blank_products(padding=plan.purchases[0].shape != "lines")
+    shape = plan.purchases[0].shape
+    sieve.drop_blank_products(padding=shape != "lines")
+    if totals := lines.columns.get("total"):
+        sieve.drop_runs(_TOTALS, totals.codes >= 0)
+    if (subtotals := _subtotals(lines.columns, shape, len(order.values))) is not None:
+        sieve.drop(_TOTALS, subtotals)
     _refuse_blank_order_cells(lines, order, plan.source)
     sieve.drop_runs("no order", order.codes < 0)
     sieve.drop_runs("cancelled", cancelled_runs(lines.columns, order))
+    for status in statuses(lines.columns):
+        if (browsing := as_status(status.values).str.contains(vocabulary.BROWSING)).any():
+            sieve.drop_runs("not a purchase", status.where(browsing))
     if quantity := lines.columns.get("quantity"):
         sieve.drop("quantity of zero or less", quantity.where(as_numbers(quantity.values) <= 0))
     return sieve
+
+
+def _subtotals(columns: dict[str, Coded], shape: str | None, orders: int) -> Flags | None:
+    """Mark the lines that have a word such as Subtotal where the product should be."""
+    names = columns.get("name") or columns["product"]
+    if names.values.dtype != pl.String:
+        return None
+    found = names.values.str.contains(vocabulary.SUBTOTAL)
+    if shape == "baskets":
+        found |= names.values.str.contains(vocabulary.REMARK)
+    bare = names.values.str.contains(r"(?i)^\s*total:?\s*$")
+    if bare.any() and names.where(bare).sum() >= max(3, 0.9 * orders):
+        found |= bare
+    if not found.any():
+        return None
+    coded = "name" in columns and "product" in columns
+    return names.where(found) & (tidied(columns["product"]).codes < 0 if coded else True)
 
 
 class _Sieve:
@@ -103,11 +142,13 @@ class _Sieve:
             return
         rows = found[:_EXAMPLES]
         runs = np.searchsorted(self._starts, rows, side="right") - 1
+        about = [r for r in self.lines.columns if r.startswith(("status", "cancelled", "void"))]
+        about += ["total"] * (reason == _TOTALS)
         shown = {
             self.headers.get(role, role): column.column(rows if role in LINE_ROLES else runs)
             .cast(pl.String)
             .fill_null("")
-            for role in ("order", "product", "name", "quantity", "status", "cancelled")
+            for role in ("order", "product", "name", "quantity", *about)
             if (column := self.lines.columns.get(role))
         }
         self.set_aside.append(SetAside(reason, len(found), tuple(pl.DataFrame(shown).to_dicts())))
@@ -118,7 +159,8 @@ def _refuse_blank_order_cells(lines: Lines, order: Coded, source: str) -> None:
     if "order" not in lines.columns or order.codes[0] < 0:
         return
     blank = order.codes < 0
-    missing = int(lines.sizes[blank].sum())
+    totals = lines.columns.get("total")
+    missing = int(lines.sizes[blank & (totals.codes < 0) if totals else blank].sum())
     if (
         missing > max(2, lines.sizes.sum() / 4)
         and np.bincount(order.codes[~blank], lines.sizes[~blank]).max() == 1

@@ -107,6 +107,11 @@ def as_marks(values: pl.Series) -> pl.Series:
     return text.is_in(vocabulary.TRUE).zip_with(known, amounts > 0)
 
 
+def as_status(values: pl.Series) -> pl.Series:
+    """Spell statuses as the vocabulary does: `Payment_Failed` is `payment failed`."""
+    return as_text(values).str.to_lowercase().str.replace_all("[-_]", " ")
+
+
 def looks_like_codes(values: pl.Series) -> bool:
     """Say whether most values have a digit and no space, as codes do and names seldom do."""
     return 2 * values.cast(pl.String).str.contains(r"^\S*[0-9]\S*$").sum() > len(values)

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from alsobought.orders.ids import as_list
 from alsobought.reading import vocabulary
-from alsobought.reading.cells import as_text
+from alsobought.reading.cells import as_status, as_text
 from alsobought.reading.options import ReadOptions
 from alsobought.reading.table import Table
 from alsobought.reading.vocabulary import EXPORTS, HEADERS, Export, plain
@@ -25,6 +25,8 @@ NAMEABLE = (
 )
 # A column that the user names for no known role is kept under its plain name, after this mark.
 EXTRA = "+"
+# The part of an order's key that is the file or sheet, when no column has this name.
+FILE = EXTRA + "file"
 _TABLES = {
     "order": "order",
     "product": "product",
@@ -115,7 +117,22 @@ def assign_roles(table: Table, options: ReadOptions, taken: Sequence[int] = ()) 
         ]
         if rivals and (role == "product" or (role == "name" and "product" not in roles)):
             roles["rival"] = rivals[0]
+    if "status" not in named:  # a line is cancelled if any of its statuses says so
+        statuses = [roles["status"]] if "status" in roles else []
+        statuses += [c for c in range(len(names)) if c not in used and _is_status(table, c)]
+        roles |= {f"status {n}" if n > 1 else "status": c for n, c in enumerate(statuses, 1)}
+    if "order" not in roles or len(as_list(options.get("order_column"))) == 1:
+        roles.pop("till", None)  # it is read only to check the order id
     return roles
+
+
+def _is_status(table: Table, column: int) -> bool:
+    name = plain((table.header or [])[column])
+    if name not in vocabulary.MAYBE_STATUS or table.sample(column).dtype.is_nested():
+        return name in HEADERS["status"] and not table.sample(column).dtype.is_nested()
+    known = "|".join([vocabulary.BOUGHT, vocabulary.CANCELLED, vocabulary.BROWSING])
+    words = as_status(table.sample(column)).drop_nulls()
+    return 2 * words.str.contains(known).sum() > len(words)
 
 
 def _is_blank(table: Table, column: int) -> bool:

@@ -7,21 +7,32 @@ import polars as pl
 from alsobought.errors import InputError, option
 from alsobought.reading.cells import as_text
 
-_MONTH_NAMES = "jan feb mar/mär/mrz apr may/mai jun jul aug sep oct/okt nov dec/dez"
+_MONTH_NAMES = (
+    "jan/ene feb/fév/fev mar/mär/mrz apr/avr/abr may/mai jun jul aug/aoû/aou/ago sep/set oct/okt "
+    "nov dec/dez/déc/dic"
+)
 _MONTHS = {
     name: number
     for number, names in enumerate(_MONTH_NAMES.split(), 1)
     for name in names.split("/")
 }
-_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+"
+# Spellings that are put into a usual one first.
+_REWRITES = {
+    r"^((mon|tue|wed|thu|fri|sat|sun)[a-z]*|\pL+di|dimanche|\pL+es|s[aá]bado|domingo),?\s+": "",
+    r"jui([nl])": "ju$1",
+    r" del? ": " ",
+    r"^(\pL+ +\d\d?) (\d\d?:\d\d.*) (\d{4})$": "$1 $3 $2",
+    r"^((?:19|20)\d\d[01]\d[0-3]\d)[t_ ]?([0-2]\d)([0-5]\d)([0-5]\d)?z?$": "$1 $2:$3:$4",
+}
+_YEAR = r"(?<year>\d{4}|\d\d)(?:[^\d:]|:\d\d:\d\d:|$)"  # and not an hour
 _CLOCK = r"(?:^|[t\s])(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?[.\d]*\s*(?<half>[ap])?"
 _YEAR_FIRST = r"^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:\D|$)"
 _YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[-/.]) ?(?<b>\d\d?)[-/.] ?(?<year>\d{4}|\d\d)(?:\D|$)"
 _SPELLINGS = (
     _YEAR_FIRST,
     r"^(?<year>(?:19|20)\d\d)(?<month>[01]\d)(?<day>[0-3]\d)(?:\D|$)",
-    r"^(?<day>\d\d?)(?:st|nd|rd|th)?[-. /]*(?<month>\pL{3})\pL*[-., /]*(?<year>\d{4}|\d\d)(?:\D|$)",
-    r"^(?<month>\pL{3})\pL*[-. ]+(?<day>\d\d?)(?:st|nd|rd|th)?[-, ]+(?<year>\d{4}|\d\d)(?:\D|$)",
+    r"^(?<day>\d\d?)(?:st|nd|rd|th|er)?[-. /]*(?<month>\pL{3})\pL*[-., /]*" + _YEAR,
+    r"^(?<month>\pL{3})\pL*[-. ]+(?<day>\d\d?)(?:st|nd|rd|th)?[-, ]+" + _YEAR,
 )
 _DAY = 86_400
 
@@ -36,7 +47,10 @@ def read_dates(values: pl.Series, date_order: str | None, *, guess: bool = False
             pl.Datetime("us")
         )
     written = as_text(values)
-    text = written.str.to_lowercase().str.replace(_WEEKDAY, "")
+    text = written.str.to_lowercase()
+    if not text.str.contains(r"^\d{4}-").all():
+        for pattern, usual in _REWRITES.items():
+            text = text.str.replace_all(pattern, usual)
     days = pl.Series([None] * len(text), dtype=pl.Datetime("us"))
     for pattern in _SPELLINGS:
         if days.null_count() > text.null_count():
@@ -81,6 +95,8 @@ def _year_last(text: pl.Series, date_order: str | None, guess: bool) -> pl.Serie
     parts = text.str.extract_groups(_YEAR_LAST).struct.unnest()
     day_first = _days(parts.rename({"a": "day", "b": "month"}))
     month_first = _days(parts.rename({"a": "month", "b": "day"}))
+    if date_order == "year-first" or (not date_order and _starts_with_year(text, parts, guess)):
+        return _year_first(parts)
     if date_order:
         return day_first if date_order == "day-first" else month_first
     only_day_first = text.filter(day_first.is_not_null() & month_first.is_null())
@@ -99,6 +115,28 @@ def _year_last(text: pl.Series, date_order: str | None, guess: bool) -> pl.Serie
             f"{option('date_order', 'day-first')} or {option('date_order', 'month-first')}."
         )
     return day_first
+
+
+def _year_first(parts: pl.DataFrame) -> pl.Series:
+    return _days(parts.select(year="a", month="b", day="year"))
+
+
+def _starts_with_year(text: pl.Series, parts: pl.DataFrame, guess: bool) -> bool:
+    """Say whether dates such as 26/01/02 have the year first: a shop has more days than years."""
+    firsts, lasts = parts["a"].drop_nulls(), parts["year"].drop_nulls()
+    if (
+        lasts.n_unique() <= max(2, firsts.n_unique())
+        or (firsts.str.len_chars() < 2).any()
+        or _year_first(parts).count() < len(firsts)
+    ):
+        return False
+    if lasts.n_unique() < 15 and not guess:
+        raise InputError(
+            f"dates such as {text.drop_nulls()[0]!r} may have the year first or last. Say which "
+            f"with {option('date_order', 'year-first')}, {option('date_order', 'day-first')} or "
+            f"{option('date_order', 'month-first')}."
+        )
+    return True
 
 
 def _counted(text: pl.Series) -> pl.Series:

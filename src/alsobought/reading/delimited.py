@@ -22,10 +22,11 @@ from alsobought.reading import text
 from alsobought.reading.cells import SPACES
 from alsobought.reading.columns import numbered_columns
 from alsobought.reading.frames import flattened
-from alsobought.reading.grid import find_start, recognised
+from alsobought.reading.grid import find_start, is_foot, recognised
 from alsobought.reading.options import ReadOptions
 from alsobought.reading.sources import Source
 from alsobought.reading.table import SAMPLE_ROWS, Batch, Table, bare_baskets
+from alsobought.reading.vocabulary import REMARK
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that is rarer inside names
@@ -49,7 +50,7 @@ def delimited_table(source: Source, options: ReadOptions) -> Table:
         notes = start.notes + ("Products are taken to be separated by spaces.",) * (
             separator == " "
         )
-        return bare_baskets(source.name, file.baskets, notes)
+        return bare_baskets(source.name, file.baskets, notes, rows[start.row :])
     body = [row for row in rows[start.row :] if any(row)]
 
     def sample(column: int) -> pl.Series:
@@ -229,6 +230,8 @@ class _File:
         stops_short = len(row) in numbered_columns(tuple(header))[1:]
         if stops_short or not "".join(row[len(header) :] + header[len(row) :]).strip(SPACES):
             return row + [""] * (len(header) - len(row))
+        if is_foot(row[0]) and (len(row) < len(header) or re.match(REMARK, row[0])):
+            return row[:1] + [""] * (len(header) - 1)
         advice = (
             f"Put quotes around a value that holds {self.separator!r}, or check "
             f"{option('separator')}"

@@ -13,11 +13,13 @@ from alsobought.orders.columns import pick
 from alsobought.orders.ids import as_list
 from alsobought.orders.rows import count
 from alsobought.reading import vocabulary
-from alsobought.reading.cells import as_marks, as_text, identified, tidied
+from alsobought.reading.cells import as_marks, as_status, as_text, identified, tidied
 from alsobought.reading.coded import Coded, lookup, pairs
 from alsobought.reading.columns import EXTRA
 from alsobought.reading.dates import read_dates, read_times
 from alsobought.reading.options import ReadOptions
+
+_GUEST_ORDERS = 10
 
 
 def run_orders(
@@ -41,11 +43,10 @@ def run_orders(
             parts.append(column)
         else:
             column = without_guests(column) if role == "customer" else column
-            parts.append(
-                identified(
-                    filled_down(column) if options.get("fill_down") else column, headers[role]
-                )
+            column = identified(
+                filled_down(column) if options.get("fill_down") else column, headers[role]
             )
+            parts.append(without_guest_id(column) if key == (role, "date") else column)
     order = parts[0]
     for part in parts[1:]:
         coded, left, right = pairs(order, part)
@@ -72,23 +73,45 @@ def without_guests(customers: Coded) -> Coded:
     return customers.without(customers.where(guests)) if guests.any() else customers
 
 
+def without_guest_id(customers: Coded) -> Coded:
+    """Blank customer 0 if it has far more rows than anyone else. In some shops it is a person."""
+    values = customers.values
+    ids = pl.Series(vocabulary.GUEST_IDS).cast(values.dtype, strict=False).drop_nulls()
+    marked = values.is_in(ids.implode()).to_numpy()
+    if marked.sum() in (0, len(values)):
+        return customers
+    counts = customers.counts()
+    # Where ids count up from 0, a few orders prove nothing.
+    counting = len(values) < 3 or (1 if values.dtype.is_numeric() else "1") in values
+    least = _GUEST_ORDERS if counting else 0
+    guests = marked & (counts >= max(least, 3 * counts[~marked].max()))
+    return customers.without(lookup(guests, customers.codes, False)) if guests.any() else customers
+
+
+def statuses(columns: dict[str, Coded]) -> list[Coded]:
+    return [column for role, column in columns.items() if role.startswith("status")]
+
+
 def cancelled_runs(columns: dict[str, Coded], order: Coded) -> Flags | None:
     """Mark the runs that are cancelled. One with no status of its own follows its order."""
-    if "status" not in columns and "cancelled" not in columns:
+    if not columns.keys() & {"status", "cancelled", "void"}:
         return None
     cancelled, has_status = np.zeros(len(order.codes), bool), np.zeros(len(order.codes), bool)
-    if status := columns.get("status"):
-        words = as_text(status.values).str.to_lowercase()
-        cancelled, has_status = (
-            status.where(words.str.contains(vocabulary.CANCELLED)),
-            status.where(words.is_not_null()),
+    for status in statuses(columns):
+        words = as_status(status.values)
+        cancelled |= status.where(
+            words.str.contains(vocabulary.CANCELLED) & ~words.str.contains(vocabulary.STILL_BOUGHT)
         )
+        has_status |= status.where(words.is_not_null())
     if flag := columns.get("cancelled"):  # a yes, or the moment of cancelling
         words = as_text(flag.values)
         cancelled |= flag.where(as_marks(words).fill_null(True) & ~words.str.starts_with("0000-"))
         has_status |= flag.where(words.is_not_null())
     orders = count(order.codes[cancelled], len(order.values)) > 0
     cancelled |= ~has_status & lookup(orders, order.codes, False)
+    if void := columns.get("void"):  # this one speaks for its line alone
+        worded = as_status(void.values).str.contains(r"^void|^\d+[ /.]\d")
+        cancelled |= void.where(as_marks(void.values).fill_null(worded))
     return cancelled
 
 
@@ -101,12 +124,18 @@ class Details:
     headers: dict[str, str]
     options: ReadOptions
     problems: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def customers(self) -> Coded:
         if "customer" not in self.columns:
             return Coded(np.full(len(self.order.values), -1, np.int32), pl.Series(dtype=pl.Int64))
         column = without_guests(tidied(self.columns["customer"])).without(self.order.codes < 0)
-        return self._one_each("customer", identified(column, self.headers["customer"]).sorted())
+        each = self._one_each("customer", identified(column, self.headers["customer"]).sorted())
+        if (known := without_guest_id(each)) is each:
+            return each
+        guest = each.values[int(each.codes[known.codes != each.codes][0])]
+        self.notes.append(f"Customer {guest} has far more orders than any other: taken for guests.")
+        return known.pruned()
 
     def table(self) -> pl.DataFrame:
         details = {"order": self.order.values}
@@ -117,6 +146,8 @@ class Details:
             raise
         except InputError as problem:
             self.problems["date"] = str(problem)
+        if till := self.columns.get("till"):
+            self._one_each("till", identified(tidied(till), self.headers["till"], names=True))
         for role, column in self.columns.items():
             if role in ("number", "weekday", "hour", "store", "country") or role[0] == EXTRA:
                 values = identified(
@@ -151,7 +182,7 @@ class Details:
         self._refuse_reused_numbers(role, guessed.values, first, last)
         if (
             not self.options.get("date_order")
-            and written.values.head(1000).cast(pl.String).str.contains(r"^\d\d?[-/] ?\d").any()
+            and written.values.head(1000).cast(pl.String).str.contains(r"^\d\d?[-/.] ?\d").any()
         ):
             read_dates(written.values, None)  # raises if the guess mattered
         dates = pick(guessed.values, first)
@@ -202,6 +233,8 @@ class Details:
             header,
         )
         off = f", or {option(f'{role}_column', 'none')} to ignore that column" * (role != "time")
+        if role == "till":
+            off = f"; if not, {option('order_column', self.headers['order'])}"
         error = _Repeated(
             f"One order id covers what look like two orders: {example}. If ids are reused, give "
             f"{both}{off}."

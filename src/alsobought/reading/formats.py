@@ -1,11 +1,13 @@
 """Open a file as tables, by what it holds and not by what it is called."""
 
+import io
 import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -17,15 +19,23 @@ from alsobought.reading.grid import find_start
 from alsobought.reading.options import ReadOptions
 from alsobought.reading.sources import Source
 from alsobought.reading.table import SAMPLE_ROWS, Batch, Table, bare_baskets
+from alsobought.reading.vocabulary import HEADERS, ROLE_OF, plain
 from alsobought.runtime.feedback import report_progress
 from alsobought.runtime.parallel import even_spans
 
+_MODEL = b"alsobought model"
 _JSON = re.compile(rb'\s*(\{\s*"|\[\s*[\[{"\d\]])')
 
 
 def open_tables(source: Source, options: ReadOptions) -> list[Table]:
     """Return the file's table, or one for each worksheet."""
-    magic = source.head()
+    magic = source.head(len(_MODEL))
+    if magic == _MODEL:
+        raise InputError(
+            f"{source.name} is a saved model, and this command takes orders. Give a file of "
+            "orders instead. If an option such as --cart has several values, repeat it for each: "
+            "--cart tea --cart milk."
+        )
     if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _worksheets(source, options)
     if magic.startswith(b"PAR1"):
@@ -34,7 +44,11 @@ def open_tables(source: Source, options: ReadOptions) -> list[Table]:
         table = _json(source, options)
     else:
         table = delimited_table(source, options)
-    return [replace(table, name=source.name, named_by_user=source.named_by_user)]
+    return [
+        replace(
+            table, name=source.name, named_by_user=source.named_by_user, encodings=source.encodings
+        )
+    ]
 
 
 def _damaged(source: Source, kind: str, error: BaseException) -> InputError:
@@ -77,7 +91,9 @@ def _json(source: Source, options: ReadOptions) -> Table:
         pl.exceptions.PolarsError
     ):  # the standard library reads the rest, or names the line
         if content.lstrip(b" \r\n").startswith(b"{") and not re.search(rb"[0-9]{16}", content):
-            return frame_table("", pl.read_ndjson(content, infer_schema_length=None))
+            frame = pl.read_ndjson(content, infer_schema_length=None)
+            if frame.height > 1:
+                return frame_table("", frame)
     document, decoder, values, position = content.decode(), json.JSONDecoder(), [], 0
     try:
         while start := re.compile(r"\S").search(document, position):
@@ -89,12 +105,27 @@ def _json(source: Source, options: ReadOptions) -> Table:
             f"{source.name}, line {line:,}: this is not valid JSON. Expected one record on each "
             "line; if the file was cut short, fetch it again."
         ) from None
+    if len(values) == 1 and isinstance(values[0], dict):
+        values = _unwrapped(values[0])
     whole = (
         len(values) == 1
         and isinstance(values[0], list)
         and all(isinstance(v, list | dict) for v in values[0])
     )
     return memory_table(values[0] if whole else values)
+
+
+def _unwrapped(record: dict[str, Any]) -> list[Any]:
+    """Take the orders out of an envelope such as `{"orders": [...]}`. One order stays as it is."""
+    lists = {
+        plain(key): value
+        for key, value in record.items()
+        if isinstance(value, list) and value and all(isinstance(v, list | dict) for v in value)
+    }
+    if "orders" in lists:
+        return [lists["orders"]]
+    is_order = any(plain(key) in HEADERS["list"] for key in record)
+    return list(lists.values()) if len(lists) == 1 and not is_order else [record]
 
 
 def _worksheets(source: Source, options: ReadOptions) -> list[Table]:
@@ -131,8 +162,17 @@ def _worksheets(source: Source, options: ReadOptions) -> list[Table]:
 
 
 def _worksheet(name: str, cells: pl.DataFrame, options: ReadOptions) -> Table:
-    start = find_start(name, cells.head(SAMPLE_ROWS).fill_null("").rows(), options)
+    rows = cells.head(SAMPLE_ROWS).fill_null("").rows()
+    if cells.width == 1 and plain(rows[0][0]) not in ROLE_OF:
+        lines = cells.to_series().fill_null("")
+        if 2 * lines.head(SAMPLE_ROWS).str.contains("[,;|\t]").sum() > len(rows):  # pasted text
+            content = "\n".join(lines).encode()
+            pasted = Source(name, partial(io.BytesIO, content), len(content), len(content))
+            return delimited_table(pasted, options | {"encoding": "utf-8"})
+    start = find_start(name, rows, options)
     body = cells.slice(start.row)
     if start.header is None:
-        return bare_baskets(name, lambda: iter([partial(flattened, body.rows())]), start.notes)
+        return bare_baskets(
+            name, lambda: iter([partial(flattened, body.rows())]), start.notes, rows[start.row :]
+        )
     return replace(frame_table(name, body), header=start.header)

@@ -38,10 +38,24 @@ def recognised(rows: Grid, options: ReadOptions) -> tuple[int, int]:
             {roles.get(name) or vocabulary.ROLE_OF.get(name) for name in map(plain, row[:300])}
             - {None}
         )
+        * (not _is_labelled(row))
         for row in rows[:_TITLE_ROWS]
     ]
     best = max(scores, default=0)
     return best, scores.index(best) if scores else 0
+
+
+def _is_labelled(row: Sequence[str]) -> bool:
+    """Say whether a row is labels and their values, such as `Store:,Main,Date:,2026-03-01`."""
+    cells = [cell for cell in _trimmed(row[:300]) if cell]
+    labels = [cell.endswith(":") for cell in cells]
+    dated = any(plain(a) == "date" and _DATE.fullmatch(b) for a, b in pairwise(cells))
+    return dated or (len(cells) > 1 and all(labels[::2]) and not any(labels[1::2]))
+
+
+def is_foot(cell: str) -> bool:
+    """Say whether a row that starts with this cell is a total or a report's remark."""
+    return bool(re.match(vocabulary.TOTAL, cell) or re.match(vocabulary.REMARK, cell.strip(SPACES)))
 
 
 def find_start(name: str, grid: Grid, options: ReadOptions) -> Start:
@@ -51,7 +65,8 @@ def find_start(name: str, grid: Grid, options: ReadOptions) -> Start:
         raise InputError(f"{name} is empty. Expected order lines or baskets.")
     shape = options.get("shape")
     score, row = recognised(rows, options)
-    first = _below_title(rows)
+    remarks = next((i for i, row in enumerate(rows) if row and not _is_remark(rows, i)), 0)
+    first = remarks + _below_title(rows[remarks:])
     if score < 2 and not (score and named_columns(options)):
         row = first
     if shape != "baskets" and (
@@ -65,6 +80,12 @@ def find_start(name: str, grid: Grid, options: ReadOptions) -> Start:
         _refuse_headless_table(name, body)
     titles = [" ".join(row) for row in rows[:first] if row]
     return Start(first, None, (f"Skipped the heading {listed(titles, 1)}.",) if titles else ())
+
+
+def _is_remark(rows: Grid, row: int) -> bool:
+    """Say whether a row is a comment. NumPy writes a one-hot header as if it were one."""
+    cells = rows[row]
+    return bool(re.match(vocabulary.REMARK, cells[0])) and not _is_one_hot(cells, rows[row + 1 :])
 
 
 def _trimmed(row: Sequence[str]) -> list[str]:
@@ -139,6 +160,10 @@ def _heads_a_table(grid: Grid, rows: Grid, row: int) -> bool:
 
 def _refuse_headless_table(name: str, body: Grid) -> None:
     """Refuse rows whose columns each hold their own kind of thing, which baskets never do."""
+    while body and is_foot(body[-1][0]):
+        body = body[:-1]
+    if len(body) > 10 and len(body[-1]) == 1:  # perhaps a foot in words that are not known
+        body = body[:-1]
     if len(body) < 5:
         return
     firsts = [row[0] for row in body]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import polars as pl
@@ -12,6 +12,7 @@ from alsobought.orders.ids import as_list
 from alsobought.reading import vocabulary
 from alsobought.reading.cells import as_marks, as_text
 from alsobought.reading.columns import EXTRA, assign_roles, export_of, numbered_columns
+from alsobought.reading.line_ids import without_line_ids
 from alsobought.reading.options import ReadOptions
 from alsobought.reading.table import Table
 from alsobought.reading.vocabulary import plain
@@ -28,7 +29,8 @@ class Layout:
 
     `shape` is None for a table that holds no purchases, such as a catalogue. `key` lists the
     roles that together make an order; with none, each row is one. `spread` lists the columns that
-    hold the products when one column does not.
+    hold the products when one column does not. `list_quantity` is the pattern of the quantities
+    in a list of products.
     """
 
     table: Table
@@ -37,6 +39,7 @@ class Layout:
     key: tuple[str, ...] = ()
     spread: tuple[int, ...] = ()
     list_separator: str = ","
+    list_quantity: str | None = None
 
     def headers(self) -> dict[str, str]:
         return {role: (self.table.header or [])[column] for role, column in self.roles.items()}
@@ -50,7 +53,10 @@ class Layout:
 def lay_out(table: Table, options: ReadOptions) -> Layout:
     if table.header is None:
         return Layout(table, "baskets")
-    shape, roles = options.get("shape"), assign_roles(table, options)
+    shape, (roles, line_ids) = options.get("shape"), without_line_ids(table, options)
+    notes = [f"{table.header[c]!r} numbers the lines, so it is not used." for c in line_ids]
+    table = replace(table, notes=(*table.notes, *notes))
+    assert table.header is not None
     cell = next((role for role in ("product", "name", "list") if role in roles), None)
     if shape in (None, "one-hot") and (
         spread := _one_hot_columns(table, roles, cell, forced=bool(shape))
@@ -81,9 +87,8 @@ def lay_out(table: Table, options: ReadOptions) -> Layout:
         roles["order"] = ids[0]
     if separator:
         kept = {role: c for role, c in roles.items() if role not in (*LINE_ROLES, "list")}
-        return Layout(
-            table, "lists", kept | {"list": roles[cell]}, _named_key(kept, options), (), separator
-        )
+        key, quantity = _named_key(kept, options), _quantity(table.sample(roles[cell]), separator)
+        return Layout(table, "lists", kept | {"list": roles[cell]}, key, (), separator, quantity)
     if cell == "list":
         roles["name"] = roles.pop("list")
     key = _named_key(roles, options) or _implied_key(table, roles)
@@ -107,6 +112,8 @@ def _implied_key(table: Table, roles: dict[str, int]) -> tuple[str, ...]:
 def _row_per_order(table: Table, shape: str, options: ReadOptions, spread: list[int]) -> Layout:
     roles = assign_roles(table, options, spread)
     roles = {role: column for role, column in roles.items() if role not in (*LINE_ROLES, "list")}
+    if "order" not in roles and 0 not in (*spread, *roles.values()):
+        roles["total"] = 0  # the rows' labels, which are read only to find a row of totals
     return Layout(table, shape, roles, _named_key(roles, options), tuple(spread))
 
 
@@ -136,7 +143,11 @@ def _one_hot_columns(
         if role in ("order", "customer", "cancelled") or not is_product(c)
     }
     free = [
-        c for c, name in enumerate(header) if c not in claimed and not _INDEX.fullmatch(plain(name))
+        c
+        for c, name in enumerate(header)
+        if c not in claimed
+        and not _INDEX.fullmatch(plain(name))
+        and not (re.match(vocabulary.TOTAL, name) and content(c) in ("counts", "other"))
     ]
     seen = Counter(map(content, free[:100] + free[100:][-20:]))
     # Beside words for yes and no, numbers are something else, such as the order's total.
@@ -187,14 +198,16 @@ def _list_separator(
         mark: cells.str.contains(mark, literal=True).sum() / max(len(cells), 1)
         for mark in _LIST_SEPARATORS
     }
-    mark = max(shares, key=shares.__getitem__)
+    # Names hold commas too. In lists, the pieces also turn up at other places in other cells.
+    moving = {mark: _moving(cells, mark) if shares[mark] else (0, 0) for mark in shares}
+    mark = max(shares, key=lambda m: (moving[m][0], m != "," and shares[m] > 0.25, shares[m]))
     if (
         not shares[mark]
         and len(cells)
         and cells.str.contains(r"^[0-9]+( [0-9]+)*$").all()
         and cells.str.contains(" ").any()
     ):
-        mark, shares = " ", {" ": 1.0}
+        mark, shares, moving = " ", {" ": 1.0}, {" ": _moving(cells, " ")}
     if options.get("shape") == "lists":
         return mark if shares[mark] else ","
     key = [
@@ -209,14 +222,31 @@ def _list_separator(
     plural = plain((table.header or [])[roles[cell]]) in vocabulary.HEADERS["list"]
     if plural and not repeated:
         return mark if shares[mark] else ","
-    # Names hold commas too. In lists, the pieces also turn up at other places in other cells.
+    listy = shares[mark] > 0.25 and moving[mark][0] > 0.2 * moving[mark][1]
+    return mark if listy and (not repeated or "order" not in roles) else None
+
+
+def _moving(cells: pl.Series, mark: str) -> tuple[int, int]:
+    """Count the pieces that start one cell and come later in another, and all that start one."""
     pieces = cells.unique().str.split(mark)
     leading, later = (
-        set(pieces.list.first().str.strip_chars()),
-        set(pieces.list.slice(1).explode().str.strip_chars()),
+        set(each.str.replace("|".join(vocabulary.QUANTITIES), "").str.strip_chars())
+        for each in (pieces.list.first(), pieces.list.slice(1).explode())
     )
-    listy = shares[mark] > 0.25 and len(leading & later) > 0.2 * len(leading)
-    return mark if listy and (not repeated or "order" not in roles) else None
+    return len(leading & later), len(leading)
+
+
+def _quantity(cells: pl.Series, separator: str) -> str | None:
+    """Return the pattern that every product has, or that products have in some lists only."""
+    if cells.dtype != pl.String:
+        return None
+    pieces = as_text(as_text(cells).str.split(separator).explode()).drop_nulls().unique()
+    for pattern in vocabulary.QUANTITIES:
+        marked = pieces.str.contains(pattern)
+        names = set(as_text(pieces.filter(marked).str.replace(pattern, "")))
+        if names and (marked.all() or len(names & set(pieces)) > max(1, len(names) / 2)):
+            return pattern
+    return None
 
 
 def explain_unusable(layout: Layout) -> InputError:

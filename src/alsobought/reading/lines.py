@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -14,9 +15,10 @@ import polars as pl
 from alsobought.errors import InputError, LimitError, option
 from alsobought.kernels.jit import Codes, Flags, Longs
 from alsobought.orders.rows import Rows, codes
-from alsobought.reading import limits
+from alsobought.reading import limits, vocabulary
 from alsobought.reading.cells import SPACES, as_marks, as_text
 from alsobought.reading.coded import Coded, Piece, compact, encode, join
+from alsobought.reading.columns import FILE
 from alsobought.reading.layout import LINE_ROLES, Layout
 from alsobought.reading.table import Batch
 from alsobought.runtime.parallel import stream
@@ -27,11 +29,13 @@ class Lines:
     """Columns by role, and the number of lines in each run.
 
     The columns of `LINE_ROLES` have a row for each line, and the others a row for each run. A
-    run may have no lines: that is how a separate table of orders adds its cells.
+    run may have no lines: that is how a separate table of orders adds its cells. Rows of totals
+    have no order cells, and their labels are under `total`. `tables` counts each table's runs.
     """
 
     columns: dict[str, Coded]
     sizes: Codes
+    tables: Codes
 
 
 _Part = tuple[dict[str, Piece], Codes]
@@ -39,11 +43,13 @@ _Part = tuple[dict[str, Piece], Codes]
 
 def read_lines(layouts: Sequence[Layout]) -> Lines:
     def jobs() -> Iterator[partial[_Part]]:
-        for layout in layouts:
+        for place, layout in enumerate(layouts):
             wanted = sorted({*layout.roles.values(), *layout.spread})
             for batch in layout.table.batches(wanted):
+                places.append(place)
                 yield partial(_read_batch, layout, wanted, batch)
 
+    places: list[int] = []
     parts, line_counts, total = [], [], 0
     for part in stream(jobs()):
         parts.append(part)
@@ -63,7 +69,29 @@ def read_lines(layouts: Sequence[Layout]) -> Lines:
                 for (pieces, _), length in zip(parts, lengths, strict=True)
             ]
         )
-    return Lines(columns, np.concatenate([codes([]), *(sizes for _, sizes in parts)]))
+    tables = codes(np.bincount(codes(places), [len(sizes) for _, sizes in parts], len(layouts)))
+    if FILE in layouts[0].key and FILE not in columns:
+        names = pl.Series([layout.table.name for layout in layouts])
+        short = pl.Series([PurePath(name).name for name in names])
+        files = encode(names if short.is_duplicated().any() else short)
+        columns[FILE] = Coded(np.repeat(files.codes, tables), files.values)
+    sizes = np.concatenate([codes([]), *(sizes for _, sizes in parts)])
+    return Lines(_with_totals_apart(columns), sizes, tables)
+
+
+def _with_totals_apart(columns: dict[str, Coded]) -> dict[str, Coded]:
+    """Blank the order cells of totals and remarks, so that they are no order, customer or date."""
+    labels = columns.pop("total", None) or columns.get("order") or columns.get("date")
+    if labels is None or labels.values.dtype != pl.String:
+        return columns
+    found = labels.values.str.contains(f"{vocabulary.TOTAL}|{vocabulary.REMARK}")
+    if not found.any():
+        return columns
+    totals = labels.where(found)
+    return {
+        role: column if role in LINE_ROLES else column.without(totals)
+        for role, column in columns.items()
+    } | {"total": labels.without(~totals)}
 
 
 def _read_batch(layout: Layout, wanted: list[int], batch: Batch) -> _Part:
@@ -73,7 +101,10 @@ def _read_batch(layout: Layout, wanted: list[int], batch: Batch) -> _Part:
     columns = _without_stray_rows(layout, dict(zip(wanted, batch(), strict=True)))
     headers = layout.headers()
     by_role = {
-        role: _blanked(_flat(columns[column], f"the column {headers[role]!r}"), layout.blanks(role))
+        role: _blanked(
+            _flat(columns[column], f"the column {headers[role]!r} of {layout.table.name}"),
+            layout.blanks(role),
+        )
         for role, column in layout.roles.items()
         if role != "list"
     }
@@ -83,7 +114,7 @@ def _read_batch(layout: Layout, wanted: list[int], batch: Batch) -> _Part:
     if layout.shape is None:
         return pieces, np.zeros(len(columns[wanted[0]]), np.int32)
     if layout.shape == "lists":
-        run_sizes, products = _listed(columns[layout.roles["list"]], layout.list_separator)
+        run_sizes, products = _listed(columns[layout.roles["list"]], layout)
     elif layout.shape == "wide":
         run_sizes, products = _wide([columns[column] for column in layout.spread])
     else:
@@ -173,7 +204,8 @@ def _changes(column: pl.Series) -> Flags:
     return column.slice(1).ne_missing(column.head(-1)).to_numpy()
 
 
-def _listed(cells: pl.Series, separator: str) -> tuple[Codes, Piece]:
+def _listed(cells: pl.Series, layout: Layout) -> tuple[Codes, Piece]:
+    separator = layout.list_separator
     if not cells.dtype.is_nested():
         text = as_text(cells)
         bracketed = text.str.contains(r"(?s)^(\[.*\]|\{.*\})$").fill_null(False)
@@ -187,11 +219,16 @@ def _listed(cells: pl.Series, separator: str) -> tuple[Codes, Piece]:
             )
     cells = cells.arr.to_list() if cells.dtype == pl.Array else cells
     if cells.dtype != pl.List:
-        raise InputError(f"Expected lists of products, and found {cells.dtype}.")
+        raise InputError(
+            f"Expected lists of products in {layout.table.name}, and found {cells.dtype}."
+        )
     flat = cells.explode(empty_as_null=False, keep_nulls=False)
-    return codes(cells.list.len().fill_null(0).to_numpy()), compact(
-        _flat(flat, "a list of products")
-    )
+    products = compact(_flat(flat, f"the lists of products in {layout.table.name}"))
+    if layout.list_quantity and isinstance(products, Coded):
+        none = products.values.str.extract(layout.list_quantity).str.contains("^0+$")
+        names = products.values.str.replace(layout.list_quantity, "")
+        products = products.mapped(names.set(none.fill_null(False), None))
+    return codes(cells.list.len().fill_null(0).to_numpy()), products
 
 
 def _quoted_list(cell: str, separator: str) -> list[str]:

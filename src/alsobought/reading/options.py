@@ -48,7 +48,9 @@ def check_options(options: ReadOptions) -> None:
     if unknown := sorted(set(options) - set(ReadOptions.__annotations__)):
         raise OptionError(f"There is no option called {listed(unknown)}; see the function's help.")
     check_choice("shape", options.get("shape"), SHAPES)
-    check_choice("date_order", options.get("date_order"), ("day-first", "month-first"))
+    check_choice(
+        "date_order", options.get("date_order"), ("day-first", "month-first", "year-first")
+    )
     separator, encoding = options.get("separator"), options.get("encoding")
     if separator not in (None, "tab", "\\t") and (
         len(str(separator).encode()) != 1 or separator in '"\r\n'

@@ -32,6 +32,8 @@ def line_products(
         columns["name"] = _with_variant(tidied(columns["name"]), columns.get("variant"))
     name = columns.get("name")
     code = tidied(columns["product"]) if "product" in columns else None
+    if code is not None and name is not None:
+        code = _without_placeholders(code, name)
     if code is not None and (name is None or code.codes.max(initial=-1) >= 0):
         header = headers.get("product", headers.get("list"))
         product = code if name is None else _filled_from_names(code, name, weights)
@@ -61,6 +63,22 @@ def _with_variant(name: Coded, variant: Coded | None) -> Coded:
     return Coded(coded, text).through(
         encode((text + " (" + variants.column().cast(pl.String) + ")").fill_null(text))
     )
+
+
+def _without_placeholders(code: Coded, name: Coded) -> Coded:
+    """Blank a code such as `-` or `0` that several names share."""
+    values = code.values
+    suspect = (
+        values.is_between(-1, 0)
+        if values.dtype.is_numeric()
+        else values.cast(pl.String).str.contains(vocabulary.NO_CODE)
+    )
+    for value in suspect.arg_true():
+        rows = code.codes == value
+        names = pick(name.values, np.unique(name.codes[rows])).drop_nulls()
+        if folded(names.cast(pl.String)).n_unique() > 1:
+            code = code.without(rows)
+    return code
 
 
 def _filled_from_names(code: Coded, name: Coded, weights: Weights) -> Coded:

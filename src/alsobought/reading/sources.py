@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, cast
 
@@ -35,6 +35,7 @@ class Source:
     origin: Path | None = None
     named_by_user: bool = True
     packed: bool = False
+    encodings: list[str] = field(default_factory=list)  # the guesses so far
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

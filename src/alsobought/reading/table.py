@@ -1,7 +1,7 @@
 """What every file format and in-memory frame is reduced to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +17,8 @@ class Table:
     """A header, the first rows to judge it by, and a way to read chosen columns in batches.
 
     A table of bare baskets has no header. Each of its batches is two columns of unequal length:
-    the number of cells in each basket, and all the cells.
+    the number of cells in each basket, and all the cells. Its sample is the first cells.
+    `encodings` gains each guess at the text's encoding, as the file is read.
     """
 
     name: str
@@ -28,9 +29,16 @@ class Table:
     notes: tuple[str, ...] = ()
     in_memory: bool = False
     origin: Path | None = None
+    encodings: list[str] = field(default_factory=list)
 
 
 def bare_baskets(
-    name: str, batches: Callable[[], Iterator[Batch]], notes: tuple[str, ...] = ()
+    name: str,
+    batches: Callable[[], Iterator[Batch]],
+    notes: tuple[str, ...] = (),
+    first_rows: Sequence[Sequence[str]] = (),
 ) -> Table:
-    return Table(name, None, lambda _: pl.Series(), lambda _: batches(), notes=notes)
+    def sample(_: int) -> pl.Series:
+        return pl.Series([cell for row in first_rows for cell in row], dtype=pl.String)
+
+    return Table(name, None, sample, lambda _: batches(), notes=notes)

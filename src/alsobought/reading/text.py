@@ -44,7 +44,9 @@ def _utf8(source: Source, encoding: str | None, size: int) -> Iterator[bytes]:
             if not encoding and block.isascii() and b"\0" not in block[:4]:
                 yield block
                 continue
-            encoding = encoding or _encoding_of(block)
+            if not encoding:
+                encoding = _encoding_of(block)
+                source.encodings.append(encoding)
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             yield decoder.decode(block).lstrip("\ufeff").encode()

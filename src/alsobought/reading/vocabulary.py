@@ -14,12 +14,14 @@ def plain(header: str) -> str:
 
 
 def _each(stems: str, endings: str) -> list[str]:
-    """Join every stem to every ending. A dash is the empty ending."""
-    return [stem + ending.strip("-") for stem in stems.split() for ending in endings.split()]
+    """Join every stem to every ending. A dash is the empty stem or ending."""
+    return [(stem + ending).strip("-") for stem in stems.split() for ending in endings.split()]
 
 
 _ID = "id no nr num number code key ref reference"
 _ORDER = "order invoice transaction receipt basket bill ticket salesorder cart txn trans"
+PIVOT = "rowlabels"  # a pivot table's first column
+_NUMBER_OF = "numerode numero numde num node no nde n idde id"
 _CUSTOMER = "customer user client member shopper buyer household cust account loyalty loyaltycard"
 
 # Each role's headers, best first.
@@ -30,6 +32,8 @@ HEADERS: dict[str, list[str]] = {
         *_each("order invoice transaction receipt ticket", "- name"),
         *_each("tid basket bill bestellnummer bestellnr bestellung belegnummer belegnr", "-"),
         *_each("rechnungsnummer auftragsnummer bonnummer commande pedido idorder", "-"),
+        *_each(_NUMBER_OF, "commande facture ticket pedido factura"),
+        PIVOT,
     ],
     "product": [
         *_each("product", _ID),
@@ -53,6 +57,7 @@ HEADERS: dict[str, list[str]] = {
     "customer": [
         *_each(_CUSTOMER, "uniqueid " + _ID),
         *_each("kundennummer kundennr idcustomer", "-"),
+        *_each(_NUMBER_OF, "client cliente"),
         *_each("customer user client buyer billing contact", "email emailaddress"),
         *_each("email emailaddress emailbilling", "-"),
         *_each("customer user client member shopper buyer household", "- name"),
@@ -62,7 +67,7 @@ HEADERS: dict[str, list[str]] = {
         *_each(_ORDER + " purchase sale sales", "date datetime timestamp"),
         *_each("date datetime timestamp createdat orderedat placedat purchasedat", "-"),
         *_each("dateordered datecreated dateofpurchase orderpurchasetimestamp", "-"),
-        *_each("created datum bestelldatum fecha", "-"),
+        *_each("created datum bestelldatum fecha datedecommande fechadepedido", "-"),
     ],
     "time": [*_each("order transaction purchase", "time"), "time", "timeofday"],
     "quantity": [
@@ -70,8 +75,16 @@ HEADERS: dict[str, list[str]] = {
         *_each("order item product lineitem transaction sales", "quantity qty"),
         *_each("units unitssold menge anzahl quantite cantidad", "-"),
     ],
-    "status": _each("orderstatus status financialstatus transactionstatus eventtype", "-"),
-    "cancelled": _each("cancelled canceled voided iscancelled iscanceled", "- at on date"),
+    "status": [
+        *_each("order - financial payment transaction line lineitem", "status"),
+        *_each("event receipt transaction document invoice", "type"),
+        *_each("orderstate paymentstate statut bestellstatus", "-"),
+    ],
+    "cancelled": [
+        *_each("cancelled canceled iscancelled iscanceled", "- at on date"),
+        *_each("void voided", "at on date"),
+    ],
+    "void": _each("void voided isvoid isvoided", "-"),
     "number": _each("ordernumber ordersequence", "-"),
     "weekday": _each("orderdow dow weekday dayofweek orderdayofweek", "-"),
     "hour": _each("orderhourofday hour hourofday orderhour", "-"),
@@ -82,6 +95,7 @@ HEADERS: dict[str, list[str]] = {
     "department": _each("department dept category productcategory", "- name"),
     "department_id": _each("department dept category", "id"),
     "store": _each("store shop branch outlet", "id no number code name -"),
+    "till": [*_each("till register terminal kasse caisse caja", "id no nr number -"), "posid"],
     "country": ["country"],
 }
 ROLE_OF = {header: role for role, headers in reversed(HEADERS.items()) for header in headers}
@@ -91,18 +105,72 @@ CODE_OR_NAME = frozenset([*_each("product item article artikel produkt", "-"), *
 # Beside a product's name, these describe it and do not compete with it.
 DESCRIPTIONS = frozenset(HEADERS["name"][HEADERS["name"].index("productdescription") :])
 BARCODES = frozenset(["upc", "ean", "gtin", "barcode", "isbn"])
+# These give the status only if their values say so: a state may be Ohio, and a type may be beer.
+MAYBE_STATUS = frozenset(
+    _each("state type event eventname action ordertype saletype etat estado", "-")
+)
+# Some systems number each line under these headers, and others the product or the order.
+MAYBE_LINE_ID = frozenset(_each("item transaction txn trans", "- id no nr num number key"))
 NUMBERED = re.compile(r"(item|product|sku|article|v|x|col|column|)(\d+)")
 
 MISSING = [
     *("", "NA", "N/A", "n/a", "#N/A", "<NA>", "nan", "NaN", "NaT"),
     *("NULL", "null", "Null", "(null)", "None", "\\N"),
 ]
-NO_CUSTOMER = ["guest", "anonymous", "unknown", "walk-in", "walk in", "walk-in customer", "-"]
+# A code that stands for "no code" when several names share it.
+NO_CODE = r"(?i)^([-?.]+|0+(\.0+)?|-1|none|n/?a|no ?sku|unknown|misc|custom|tbd|\(blank\))$"
+NO_CUSTOMER = [
+    *(
+        f"{who}{what}"
+        for who in ("guest", "anonymous", "unknown", "walk-in", "walk in", "walkin", "cash", "no")
+        for what in ("", " customer", " client", " user", " sale", " sales", " checkout")
+    ),
+    *("-", "--", "?", "none", "(none)", "(blank)", "(not set)", "default customer"),
+    *("gast", "laufkunde", "barverkauf", "invité", "client de passage", "invitado"),
+]
+GUEST_IDS = ["0", "-1"]
 TRUE = ["true", "t", "yes", "y", "x", "wahr", "vrai"]
 FALSE = ["false", "f", "no", "n", "falsch", "faux", "?", "-"]
+
+# Statuses are matched in lower case, with spaces between their words.
 # A refunded order is not here: a return does not undo the purchase before it.
 CANCELLED = (
-    r"^(wc-)?(cancell?ed|void(ed)?|failed|trash|(checkout-)?draft|refund|return|storniert)\b"
+    r"\b(cancell?ed|void(ed)?|failed|declined|rejected|denied|abandoned"
+    r"|storniert|abgelehnt|annul[eé]e?|refus[eé]e?|(cancel|anul|rechaz)ad[oa])\b"
+    r"|^(wc )?(cancel|trash|(checkout )?draft|refund|return|credit (note|memo)|storno)\b"
+)
+STILL_BOUGHT = r"\b(not|non|nicht|partial(ly)?|requested)\b|^(refund|return|cancel\w*) (de|rej|fai)"
+BROWSING = (
+    r"^((page|product|item|detail) ?)?(view(ed)?|pv|click(ed)?|impression|search)( item)?$"
+    r"|^((add(ed)?|removed?) ?(to|from) ?)?(cart|basket|wish ?list)$|^begin checkout$"
+)
+BOUGHT = r"^(complete[d]?|closed|paid|processing|pending|shipped|delivered|sale|purchase|order)$"
+
+_TOTAL = r"(grand|sub|order|invoice|receipt)[- ]?totals?|gesamtergebnis|zwischensumme|sous-total"
+# Total is also a brand, so it takes more than that word to set a product aside.
+SUBTOTAL = rf"(?i)^\s*({_TOTAL}):?\s*$"
+TOTAL = (
+    rf"(?i)^\s*(({_TOTAL}|total(s|e|es)?|totaal|summe|gesamt)"
+    r"(:.*| [\d(#].*| (for|of|order|invoice|receipt)s?\b.*| (sales|amount|g[eé]n[eé]ral))?"
+    r"|sum|all|.* total)\s*$"
+)
+# A line that a report prints above or below its rows.
+REMARK = (
+    r"(?i)^(#+ \D|#\w+:|\(?\d+ (rows?|records?)\b( \w+)?[.)]?$|page \d+ of \d|end of report"
+    r"|report (generated|exported|printed|created|run)\b|[-=+]{3,}$"
+    r"|(generated|exported|printed)(:| (on|at|by)\b| \d+[-/.]))"
+)
+# Names of sheets and files that hold no purchases, though they may look as if they did.
+NOTES = re.compile(r"(?i)(notes?|read ?me|cover|info|about|instructions|summary|legend)\b")
+RETURNS = re.compile(
+    r"(?i)((sales|order|customer) )?(returns?|returned|refunds?|refunded|credit notes|voids"
+    r"|cancell?ed|cancellations|retouren|retours|devoluciones)\b"
+)
+# Quantities as they are written in a list of products.
+QUANTITIES = (
+    r"^\s*(\d+) ?[x\u00d7*] ",
+    r" [x\u00d7*] ?(\d+)\s*$",
+    r"\((?:[x\u00d7]|(?i:qty:?) )?(\d+)\)\s*$",
 )
 
 _RESULTS = (
