@@ -31,7 +31,7 @@ from benchmarks import shop
 from benchmarks.harness import Bench, agree, command, peak_gb, race, row, versus
 
 SUPPORT, K = 0.0001, 10
-# Customers. The first two are about as many as each peer gets through in ten minutes.
+# Customers. Each peer takes about eight minutes over its number.
 FOR_FP_GROWTH, FOR_MIN_HASH = 62_500, 26_000
 AT_SCALE = (62_500, 206_209, 625_000)
 ROOMY_MB, TIGHT_MB = 6144, 512
@@ -208,7 +208,7 @@ def neighbours_against_min_hash(source: Path, tables: tuple[int, ...] = (5, 1)) 
         for number in tables:
             theirs = spark.timed(lambda lines, number=number: min_hash(lines, number), source)
             hits = exact.join(theirs.result, ["customer", "neighbour"], "semi").height
-            peer = f"MinHashLSH with {number} tables, which finds {hits / exact.height:.0%}"
+            peer = f"MinHashLSH with numHashTables={number}, which finds {hits / exact.height:.0%}"
             versus(job, ours.seconds, peer, theirs.seconds)
 
 
