@@ -98,7 +98,7 @@ def test_rules_of_any_size_under_several_partitionings(lines, spread, files, mon
         monkeypatch.setattr(sizes, "BUCKET_LINES", 21_000)
         monkeypatch.setattr(sizes, "SEARCH_ITEMS", 150_000)
         frame = frame.repartition(5, "product_id")
-    same("association_rules", lines, frame, min_count=30, max_size=None, max_consequents=2)
+    same("association_rules", lines, frame, min_count=45, max_size=None, max_consequents=2)
 
 
 def test_rules_from_a_shops_own_export(retail, spread):

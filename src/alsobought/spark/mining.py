@@ -54,7 +54,7 @@ class OnCluster(Elsewhere):
             products, groups = rolled_up(outline, level)
             counts = Coded(groups, products["product"]).counts(outline.counts)
             outline = replace(
-                outline, products=products, counts=codes(counts.clip(0, _MOST_ORDERS))
+                outline, products=products, level=level, counts=codes(counts.clip(0, _MOST_ORDERS))
             )
             codebook = codebook.through(groups, products.height)
         pool = ClusterPool(shop, _View(codebook), allowed_products(outline, exclude))

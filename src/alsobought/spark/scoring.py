@@ -78,7 +78,7 @@ def recommend(
         )
     options: dict[str, Any] = {"n": n, "kind": kind, "max_per_aisle": max_per_aisle}
     options |= {"exclude": as_list(exclude), "only": None if only is None else as_list(only)}
-    own = spark_schema(model.recommend_all([], **options)).fields  # it checks the options too
+    own = spark_schema(model.recommend_all([None], **options)).fields  # checks the options too
     others = [i for i in range(len(names)) if i not in (customer, cart)]
     if taken := [names[i] for i in others if names[i].lower() in [each.name for each in own]]:
         raise InputError(f"The result has its own column {listed(taken)}. Rename or drop yours.")

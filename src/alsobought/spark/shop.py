@@ -47,7 +47,7 @@ def refuse_local_options(options: Any) -> None:
             raise OptionError(f"{option(name)} does not work on Spark: {why}.")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Outline(Orders):
     """The products and the totals, with no basket, and only the customers who were asked for."""
 
@@ -175,10 +175,10 @@ def _outline(plan: Plan, survey: Survey) -> tuple[Outline, Codebook]:
         NO_CODES,
         pl.DataFrame(),
         summary,
-        survey.totals["orders"],
+        total=survey.totals["orders"],
         # An order with two spellings of a product is counted twice here, which sizes tasks well
         # enough. Whatever reports a count takes it from the baskets.
-        codes(np.minimum(counts[sold], np.iinfo(np.int32).max)),
-        survey.customer_count,
+        counts=codes(np.minimum(counts[sold], np.iinfo(np.int32).max)),
+        customer_count=survey.customer_count,
     )
     return outline, Codebook(entries, renumbering(sold)[product.codes], outline.width)
