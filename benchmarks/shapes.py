@@ -37,7 +37,7 @@ def million_products() -> pl.DataFrame:
 
 def one_heavy_customer() -> pl.DataFrame:
     light = pl.col("order_id") > 50_000
-    return usual().with_columns(user_id=pl.when(light).then("user_id").otherwise(0))
+    return usual().with_columns(user_id=pl.when(light).then("user_id").otherwise(1))
 
 
 SHAPES: dict[str, Callable[[], pl.DataFrame]] = {

@@ -111,4 +111,4 @@ def test_a_chosen_threshold_rises_until_it_works(caplog):
 def test_a_refusal_names_two_settings_where_one_will_not_do():
     baskets = [[*range(30), *range(100 + 40 * i, 140 + 40 * i)] for i in range(5)]
     with pytest.raises(ab.LimitError, match=r"max_size=2 with min_count=\d"):
-        ab.frequent_itemsets(baskets, min_count=1, max_results=1000)
+        ab.association_rules(baskets, min_count=1, max_size=None, max_results=1000)

@@ -70,6 +70,7 @@ def test_many_lists_equal_single_ones(model, options):
     customers, carts = [*range(1001, 1300), None], [[], CART, ["Bananas"]] * 100
     one_by_one = [model.recommend(*each, **options) for each in zip(customers, carts, strict=True)]
     assert model.recommend_all(customers, carts, **options).equals(pl.concat(one_by_one))
+    assert model.recommend_all([], **options).equals(one_by_one[0].clear())
 
 
 def test_unknown_products_are_ignored_and_reported(model, caplog):

@@ -137,7 +137,7 @@ reading = group(
     option("--list-separator", "TEXT", "What separates products inside a cell."),
     option("--encoding", "NAME", "Such as windows-1252."),
     option("--sheet", "NAME", "One worksheet of a workbook."),
-    option("--date-order", "ORDER", "day-first or month-first."),
+    option("--date-order", "ORDER", "day-first, month-first or year-first."),
     option("--fill-down", None, "A blank order id means the order above."),
 )
 

@@ -40,7 +40,7 @@ def frequent_itemsets(
     any further options are those of `read_orders`.
 
     >>> baskets = [["x", "y"], ["x", "z"], ["x", "z"], ["z"]]
-    >>> frequent_itemsets(pool, min_count=1, kind="maximal")["products"].to_list()
+    >>> frequent_itemsets(baskets, min_count=1, kind="maximal")["products"].to_list()
     [['x', 'z'], ['x', 'y']]
     """
     threshold = Threshold(fraction("min_support", min_support), min_count, top, max_results)

@@ -61,7 +61,7 @@ def association_rules(
     `read_orders`.
 
     >>> baskets = [["apple", "egg"], ["apple", "egg"], ["apple", "egg"], ["apple"], ["milk"]]
-    >>> rules = association_rules(pool, min_support=0.5, min_confidence=0.8)
+    >>> rules = association_rules(baskets, min_support=0.5, min_confidence=0.8)
     >>> rules.select("antecedents", "consequents", "support", "confidence", "lift").rows()
     [(['egg'], ['apple'], 0.6, 1.0, 1.25)]
     """

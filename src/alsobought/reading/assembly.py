@@ -50,7 +50,7 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         columns={role.lstrip("+"): header for role, header in headers.items() if role != "rival"},
         lines=sieve.total,
         set_aside=tuple(sieve.set_aside),
-        notes=(*plan.notes, *_guessed_encodings(plan), *details.notes),
+        notes=(*plan.notes, *_guessed_encodings(plan)),
         files=plan.files,
         keyed_by_name=names,
         problems=details.problems,

@@ -19,8 +19,6 @@ from alsobought.reading.columns import EXTRA
 from alsobought.reading.dates import read_dates, read_times
 from alsobought.reading.options import ReadOptions
 
-_GUEST_ORDERS = 10
-
 
 def run_orders(
     columns: dict[str, Coded],
@@ -46,7 +44,7 @@ def run_orders(
             column = identified(
                 filled_down(column) if options.get("fill_down") else column, headers[role]
             )
-            parts.append(without_guest_id(column) if key == (role, "date") else column)
+            parts.append(column)
     order = parts[0]
     for part in parts[1:]:
         coded, left, right = pairs(order, part)
@@ -71,21 +69,6 @@ def without_guests(customers: Coded) -> Coded:
         return customers
     guests = customers.values.str.to_lowercase().is_in(vocabulary.NO_CUSTOMER)
     return customers.without(customers.where(guests)) if guests.any() else customers
-
-
-def without_guest_id(customers: Coded) -> Coded:
-    """Blank customer 0 if it has far more rows than anyone else. In some shops it is a person."""
-    values = customers.values
-    ids = pl.Series(vocabulary.GUEST_IDS).cast(values.dtype, strict=False).drop_nulls()
-    marked = values.is_in(ids.implode()).to_numpy()
-    if marked.sum() in (0, len(values)):
-        return customers
-    counts = customers.counts()
-    # Where ids count up from 0, a few orders prove nothing.
-    counting = len(values) < 3 or (1 if values.dtype.is_numeric() else "1") in values
-    least = _GUEST_ORDERS if counting else 0
-    guests = marked & (counts >= max(least, 3 * counts[~marked].max()))
-    return customers.without(lookup(guests, customers.codes, False)) if guests.any() else customers
 
 
 def statuses(columns: dict[str, Coded]) -> list[Coded]:
@@ -124,18 +107,12 @@ class Details:
     headers: dict[str, str]
     options: ReadOptions
     problems: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
     def customers(self) -> Coded:
         if "customer" not in self.columns:
             return Coded(np.full(len(self.order.values), -1, np.int32), pl.Series(dtype=pl.Int64))
         column = without_guests(tidied(self.columns["customer"])).without(self.order.codes < 0)
-        each = self._one_each("customer", identified(column, self.headers["customer"]).sorted())
-        if (known := without_guest_id(each)) is each:
-            return each
-        guest = each.values[int(each.codes[known.codes != each.codes][0])]
-        self.notes.append(f"Customer {guest} has far more orders than any other: taken for guests.")
-        return known.pruned()
+        return self._one_each("customer", identified(column, self.headers["customer"]).sorted())
 
     def table(self) -> pl.DataFrame:
         details = {"order": self.order.values}

@@ -128,7 +128,6 @@ NO_CUSTOMER = [
     *("-", "--", "?", "none", "(none)", "(blank)", "(not set)", "default customer"),
     *("gast", "laufkunde", "barverkauf", "invité", "client de passage", "invitado"),
 ]
-GUEST_IDS = ["0", "-1"]
 TRUE = ["true", "t", "yes", "y", "x", "wahr", "vrai"]
 FALSE = ["false", "f", "no", "n", "falsch", "faux", "?", "-"]
 

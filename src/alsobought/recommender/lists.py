@@ -4,8 +4,9 @@ import numpy as np
 
 from alsobought.neighbours.fallback import filled
 from alsobought.neighbours.offers import Offers
+from alsobought.neighbours.reasons import Why, reasons
 from alsobought.orders import Rows
-from alsobought.orders.rows import codes
+from alsobought.orders.rows import NO_CODES, codes
 from alsobought.recommender.methods import METHODS, Method, Settings
 from alsobought.recommender.queries import Queries
 from alsobought.runtime.parallel import even_spans, run
@@ -24,7 +25,9 @@ def make_lists(
             return _plain(part, method, settings, n)
         return _varied(part, method, settings, n, max_per_aisle)
 
-    if len(asked) < 2:
+    if not len(asked):
+        return Offers.of("top_sellers", asked.carts, NO_CODES, reasons(Why.SELLS, NO_CODES, 0))
+    if len(asked) == 1:
         return make(asked)
     batches = asked.batches()
     spans = even_spans(len(batches), 1)

@@ -66,14 +66,10 @@ def recommend(
     table = model.recommend_all(
         who, carts, exclude=exclude, n=n, kind=kind, only=only, max_per_aisle=max_per_aisle
     )
-    if (
-        table.is_empty()
-        and as_list(only)
-        and not any(map(model.orders.match_products, as_list(only)))
-    ):
+    if table.is_empty() and stock and not any(map(model.orders.match_products, stock)):
         log.warning(
             "There is nothing to offer: no order has any of %s. Give %s one id or name at a time.",
-            listed(as_list(only), 3),
+            listed(stock, 3),
             option("only"),
         )
     elif table.is_empty():
