@@ -61,6 +61,7 @@ def recommend(
         if method == "neighbours" and (kind == "again" or (customers is None and cart is not None)):
             method = "favourites" if kind == "again" else "rules"  # what would answer anyway
         model = fit(data, method=method, **fitting)
+    stock = as_list(only)
     who = None if customers is None else list(dict.fromkeys(as_list(customers)))
     carts = None if cart is None else [cart] * (1 if who is None else len(who))
     table = model.recommend_all(
