@@ -357,3 +357,10 @@ def test_any_shop_in_any_form_reads_back_as_itself(tmp_path_factory, data):
     path = tmp_path_factory.mktemp("shop") / "export"
     path.write_bytes(buffer.getvalue())
     assert baskets_of(ab.read_orders(path)) == sorted(map(sorted, shop))
+
+
+def test_ids_that_outgrow_the_first_rows(file):
+    small = "".join(f"{order},7\n" for order in range(5000))
+    for large in (2**31, 2**63):
+        orders = ab.read_orders(file(f"order,product_id\n{small}5000,{large}\n"))
+        assert orders.products["product"].to_list() == [7, large]

@@ -75,7 +75,9 @@ class Rows:
 
     @lazy
     def sizes(self) -> Codes:
-        return codes(self.starts[1:] - self.starts[:-1])
+        return codes(
+            np.subtract(self.starts[1:], self.starts[:-1], dtype=np.int32, casting="unsafe")
+        )
 
     @staticmethod
     def from_sizes(sizes: NDArray[Any], items: NDArray[Any]) -> "Rows":
@@ -131,13 +133,17 @@ class Rows:
         """Return each item's place in its row."""
         return np.arange(len(self.items)) - self.starts[:-1].repeat(self.sizes)
 
+    def running(self, values: NDArray[Any]) -> Longs:
+        """Return the running total, at each row's start, of values that are given item by item."""
+        return running_total(values)[self.starts]
+
     def sums(self, values: NDArray[Any]) -> Longs:
         """Add up, row by row, values that are given item by item."""
-        return np.diff(running_total(values)[self.starts])
+        return np.diff(self.running(values))
 
     def where(self, keep: Flags) -> "Rows":
         """Return the marked items, each still in its row."""
-        return Rows(running_total(keep)[self.starts], self.items[keep])
+        return Rows(self.running(keep), self.items[keep])
 
     def placed(self, rows: NDArray[Any], height: int) -> "Rows":
         """Return a taller table that has these rows at ascending places, and is empty elsewhere."""
@@ -159,23 +165,26 @@ class Rows:
         keys, owners = zip(*run(search, weighted_spans(self.starts, 1 << 18)), strict=True)
         return Rows.grouped(np.concatenate(keys), len(wanted), np.concatenate(owners))
 
-    def united(self, members: "Rows", width: int, recode: Codes | None = None) -> "Rows":
-        """Return the distinct items of each group of rows that `members` lists.
+    def united(self, members: "Rows | None", width: int, recode: Codes | None = None) -> "Rows":
+        """Return the distinct items of each group of rows that `members` lists, or of each row.
 
         Items are mapped through `recode` into `range(width)`, or dropped if they map to -1.
         """
         mapping = np.arange(width, dtype=np.int32) if recode is None else recode
-        room = running_total(self.sizes[members.items])[members.starts]
-        items, sizes = np.empty(room[-1], np.int32), np.empty(len(members), np.int32)
+        room = self.starts if members is None else members.running(self.sizes[members.items])
+        items, sizes = np.empty(room[-1], np.int32), np.empty(len(room) - 1, np.int32)
 
         def unite(lo: int, hi: int) -> Codes:
-            groups, out = members.starts[lo : hi + 1], items[room[lo] : room[hi]]
-            args = (groups, members.items, self.starts, self.items, mapping, width)
+            part = Rows.singles(np.arange(lo, hi)) if members is None else members
+            groups = part.starts if members is None else part.starts[lo : hi + 1]
+            args = (groups, part.items, self.starts, self.items, mapping, width)
+            out = items[room[lo] : room[hi]]
             return out[: grouping.unite_rows(*args, out, sizes[lo:hi])]
 
         parts = run(unite, weighted_spans(room, max(1 << 19, width)))
-        whole = sum(map(len, parts)) == len(items)
-        return Rows.from_sizes(sizes, items if whole else np.concatenate(parts))
+        if sum(map(len, parts)) == len(items):
+            return Rows(room, items)
+        return Rows.from_sizes(sizes, np.concatenate(parts))
 
     def take(self, rows: NDArray[Any], width: int, recode: Codes | None = None) -> "Rows":
         """Return these rows, with their items mapped as in `united`."""
@@ -208,7 +217,7 @@ class Rows:
 
     def distinct(self, width: int) -> "Rows":
         """Return each row without its repeats."""
-        return self.take(np.arange(len(self)), width)
+        return self.united(None, width)
 
     def beside(self, other: "Rows", width: int) -> "Rows":
         """Return the union of each row with the same row of the other table."""

@@ -174,9 +174,13 @@ def _refuse_blank_order_cells(lines: Lines, order: Coded, source: str) -> None:
 def fill_baskets(sizes: Codes, order: Coded, items: Codes, id_of: Coded) -> tuple[Rows, Coded]:
     """Return the baskets that hold a product, and each run's place among them."""
     width, height = len(id_of.values), len(order.values)
-    if 2 * len(sizes) > len(items):  # scattered lines: sort them, not their runs
+    if len(sizes) and order.codes[0] >= 0 and (order.codes[1:] > order.codes[:-1]).all():
+        # Each run is a whole order, and they are in sequence already.
+        baskets = Rows.from_sizes(sizes, items).united(None, width, id_of.codes)
+        order = Coded(np.arange(len(sizes), dtype=np.int32), order.column())
+    elif 2 * len(sizes) > len(items):  # scattered lines: sort them, not their runs
         keys = order.codes if sizes.min() == sizes.max() == 1 else np.repeat(order.codes, sizes)
-        baskets = Rows.grouped(keys, height, items).take(np.arange(height), width, id_of.codes)
+        baskets = Rows.grouped(keys, height, items).united(None, width, id_of.codes)
     else:
         baskets = Rows.from_sizes(sizes, items).united(
             Rows.grouped(order.codes, height), width, id_of.codes

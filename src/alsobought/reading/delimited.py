@@ -154,6 +154,9 @@ class _File:
         except pl.exceptions.ComputeError:
             if set(kinds.values()) == {pl.String}:
                 raise
+            if pl.Int32 in kinds.values():
+                wider = {c: pl.Int64 if kind == pl.Int32 else kind for c, kind in kinds.items()}
+                return self._parse(chunk, width, wider)
             return self._parse(chunk, width, dict.fromkeys(kinds, pl.String))
 
     def baskets(self) -> Iterator[Batch]:
@@ -247,7 +250,7 @@ class _File:
 def _integer_type(sample: pl.Series) -> type[pl.DataType]:
     if not sample.str.contains(r"^[0-9]{0,18}$").all():
         return pl.String
-    return pl.Int64
+    return pl.Int32 if sample.str.contains(r"^[0-9]{0,8}$").all() else pl.Int64
 
 
 def _transposed(rows: list[list[str]], wanted: Sequence[int]) -> list[pl.Series]:

@@ -31,7 +31,7 @@ def chunks(source: Source, encoding: str | None, size: int = 8 << 20) -> Iterato
                 f"{limits.MAX_LINE_BYTES >> 20} MB. Expected one order or order line on each line."
             )
         if end:
-            yield rest + block[:end]
+            yield rest + memoryview(block)[:end]
         rest = block[end:] if end else rest + block
     if rest:
         yield rest + b"\n"
