@@ -46,6 +46,7 @@ def run(bench: Bench) -> None:
         ["rules", sample],
         ["rules", sample, "--max-size", 3, "--non-redundant"],
         ["recommend", sample],
+        ["fit", sample, "-o", bench.scratch / "sample.model"],
         ["demo"],
     ):
         cold = os.environ | {"NUMBA_CACHE_DIR": str(bench.scratch / f"cache-{name}-{len(more)}")}
@@ -54,6 +55,6 @@ def run(bench: Bench) -> None:
         )
         [(seconds, _)] = race(first, rounds=1)
         row(
-            f"First run of `{' '.join(map(str, [name, *more[1:]]))}`, with compiling",
+            f"First run of `{' '.join(map(str, [name, *more[1:] * (name != "fit")]))}`, with compiling",
             f"{seconds:.3g} s",
         )
