@@ -65,3 +65,8 @@ def grocer():
     import alsobought as ab
 
     return ab.sample_shop(customers=400)
+
+
+def pytest_collection_modifyitems(items):
+    """Start the longest file first, so that the other worker does the rest beside it."""
+    items.sort(key=lambda item: item.path.name != "test_spark.py")
