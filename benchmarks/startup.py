@@ -54,7 +54,8 @@ def run(bench: Bench) -> None:
             subprocess.run, command(name, *more), env=cold, capture_output=True, check=True
         )
         [(seconds, _)] = race(first, rounds=1)
+        shown = name if name == "fit" else " ".join(map(str, [name, *more[1:]]))
         row(
-            f"First run of `{' '.join(map(str, [name, *more[1:] * (name != "fit")]))}`, with compiling",
+            f"First run of `{shown}`, with compiling",
             f"{seconds:.3g} s",
         )
