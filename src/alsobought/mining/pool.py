@@ -83,7 +83,7 @@ class InMemory:
     def count_sets(self, sets: Rows) -> Codes:
         used = count(sets.items, self.baskets.width) > 0
         width, recode = int(used.sum()), renumbering(used)
-        wanted = sets.take(np.arange(len(sets)), width, recode)
+        wanted = sets.united(None, width, recode)
         totals, lock = np.zeros(len(sets), np.int32), Lock()
 
         def count_block(lo: int, hi: int) -> None:

@@ -98,7 +98,7 @@ def scope_of(data: Any, options: ReadOptions, level: str, by: str | None, exclud
     orders = read_orders(data, **options)
     if level != "product" and len(orders):
         products, groups = rolled_up(orders, level)
-        baskets = orders.baskets.take(np.arange(len(orders)), products.height, groups)
+        baskets = orders.baskets.united(None, products.height, groups)
         orders = replace(orders, baskets=baskets, products=products, level=level)
     pool = InMemory(Baskets(orders.baskets, allowed_products(orders, exclude)))
     if by is None:

@@ -103,14 +103,10 @@ class Request:
     def of(orders: Orders, cart: Any, exclude: Any, n: int) -> "Request":
         in_cart = orders.find_products(cart, "cart", strict=False)
         excluded = orders.find_products(exclude, "exclude", strict=False)
-        return Request.coded(orders, in_cart, excluded, n)
-
-    @staticmethod
-    def coded(orders: Orders, cart: Codes, excluded: Codes, n: int) -> "Request":
         ranks = orders.ranks.copy()
-        ranks[cart] = ranks[excluded] = -1
+        ranks[in_cart] = ranks[excluded] = -1
         n = max(min(n, orders.width), 1)
-        return Request(orders.products, Sales.of(orders), ranks, cart, n)
+        return Request(orders.products, Sales.of(orders), ranks, in_cart, n)
 
     def offers(self, histories: Rows, queries: Codes, neighbours: Rows, find: RuleFinder) -> Offers:
         """Make each query's list, given its neighbours. A query of -1 has no history."""
@@ -126,18 +122,3 @@ class Request:
         unknown = (queries < 0) & labels.is_not_null().to_numpy()
         offers = self.offers(histories, queries, neighbours, find)
         return offers.table(self.catalogue, labels, unknown)
-
-
-def recommend_from(
-    orders: Orders,
-    labels: pl.Series,
-    queries: Codes,
-    neighbours: Rows,
-    cart: Codes,
-    excluded: Codes,
-    n: int,
-) -> pl.DataFrame:
-    """Make each query's list, given its neighbours and the codes of the products to leave out."""
-    request = Request.coded(orders, cart, excluded, n)
-    find = rule_finder(orders, request.ranks)
-    return request.table(orders.histories, labels, queries, neighbours, find)

@@ -39,7 +39,7 @@ class Ease:
         side = len(products)
         slots = np.full(width, -1, np.int32)
         slots[products] = np.arange(side)
-        gram = _shared_buyers(histories.take(np.arange(len(histories)), side, slots), side)
+        gram = _shared_buyers(histories.united(None, side, slots), side)
         gram[np.diag_indices(side)] += min(_RIDGE, len(histories) / 4)
         factor, _ = lapack.dpotrf(gram.T, overwrite_a=True)
         inverse, _ = lapack.dpotri(factor, overwrite_c=True)

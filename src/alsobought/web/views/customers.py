@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from alsobought.kernels.jit import Codes
-from alsobought.neighbours.recommendations import recommend_from
+from alsobought.neighbours.fallback import rule_finder
+from alsobought.neighbours.recommendations import Request
 from alsobought.neighbours.search import nearest
 from alsobought.orders import Orders, ids
-from alsobought.orders.rows import NO_CODES, codes, count, descending
+from alsobought.orders.rows import codes, count, descending
 from alsobought.web.views.catalogue import Catalogue
 
 _NEIGHBOURS, _OFFERS = 10, 10
@@ -52,10 +53,9 @@ def customer(catalogue: Catalogue, wanted: int | str | None) -> dict[str, Any] |
     query = codes([code])
     near = nearest(orders.histories, orders.width, query, _NEIGHBOURS)
     others = near.rows.items.tolist()
-    length = min(_OFFERS, orders.width)
-    offers = recommend_from(
-        orders, orders.customers[query], query, near.rows, NO_CODES, NO_CODES, length
-    )
+    request = Request.of(orders, None, None, _OFFERS)
+    find = rule_finder(orders, request.ranks)
+    offers = request.table(orders.histories, orders.customers[query], query, near.rows, find)
     products = catalogue.find(offers["product"].to_list())
     histories = [set(orders.histories[other].tolist()) for other in others]
     buyers = [
