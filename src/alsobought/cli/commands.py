@@ -42,6 +42,7 @@ def _analyse(function: str, given: dict[str, Any]) -> None:
 @alsobought.command()
 @options.data
 @options.selection
+@options.without_lines
 @options.reading
 @options.running
 def inspect(**given: Any) -> None:
@@ -65,25 +66,36 @@ def inspect(**given: Any) -> None:
 @options.frequency
 @group(
     "Which rules",
+    option("--min-customers", "N", "Least number of distinct customers."),
     option("--min-confidence", "SHARE", "Least confidence, as 0.2 or 20%."),
     option("--min-lift", "X", "Least lift.", type=float),
     option(
         "--max-lift", "X", "Greatest lift. Below 1, products that avoid each other.", type=float
     ),
-    option("--max-size", "N", "Most products in a rule, both sides together. Default: 2."),
+    option("--min-size", "N", "Fewest products in a rule, both sides together. Default: 2."),
+    option("--max-size", "N", "Most products in a rule. Default: the same as --min-size."),
     option("--max-consequents", "N", "Most products on the right. Default: 1."),
     option(
         "--antecedent",
         "PRODUCT",
-        "The left has this id or name; * is a wildcard. Repeatable.",
+        "The left has this id, name, aisle:NAME or department:NAME; * is a wildcard. Repeatable.",
         multiple=True,
     ),
-    option("--consequent", "PRODUCT", "The right has this id or name. Repeatable.", multiple=True),
-    option("--across", "LEVEL", "Only rules that cross from one aisle, or department, to another."),
+    option("--consequent", "PRODUCT", "The same for the right. Repeatable.", multiple=True),
+    option(
+        "--across",
+        "LEVEL",
+        "Only rules that cross from one family, aisle or department to another.",
+    ),
     option("--non-redundant", None, "Drop a rule if part of its left side is as confident."),
     option("--significant", None, "Drop rules that chance could explain."),
     option("--fdr", "SHARE", "The false-discovery rate for --significant. Default: 5%."),
-    option("--sort", "COLUMN", "Any count or measure. Default: lift_lower, a lower bound on lift."),
+    option(
+        "--sort",
+        "COLUMN",
+        "Any count or measure. Default: strength, the lift that is left after allowing for "
+        "basket sizes, habits and luck.",
+    ),
     option("--ascending", None, "Lowest first."),
 )
 @options.scope
@@ -99,6 +111,7 @@ def rules(**given: Any) -> None:
     Examples:
       alsobought rules orders.csv
       alsobought rules orders.csv --antecedent bananas
+      alsobought rules orders.csv --across family --exclude department:household
       alsobought rules orders.csv --across aisle --significant --max-size 3 --non-redundant
       alsobought rules instacart/ --min-support 0.01% -o rules.parquet
     """
@@ -136,6 +149,7 @@ def itemsets(**given: Any) -> None:
 @options.who
 @options.output
 @options.selection
+@options.without_lines
 @options.reading
 @options.running
 @spark.option
@@ -161,8 +175,13 @@ _METHODS = "ranker, ease, neighbours, rules, favourites or top_sellers"
     option("-n", "N", "Products in each list. Default: 10."),
     option("--kind", "KIND", "new (never bought), again (bought before) or any. Default: new."),
     option("--cart", "PRODUCT", "A product in the cart, by id or name. Repeatable.", multiple=True),
-    option("--exclude", "PRODUCT", "Never offer this product. Repeatable.", multiple=True),
-    option("--only", "PRODUCT", "Offer nothing but these products. Repeatable.", multiple=True),
+    options.exclude("Never offer this product."),
+    option(
+        "--only",
+        "PRODUCT",
+        "Offer nothing but these, named in the same ways. Repeatable.",
+        multiple=True,
+    ),
     option(
         "--only-file",
         "FILE",
@@ -202,7 +221,7 @@ def recommend(only_file: IO[str] | None, **given: Any) -> None:
     ),
     option("--method", "METHOD", f"{_METHODS}. Default: ranker."),
     option("-k", "N", "Neighbours who vote, for the neighbour method. Default: 10."),
-    option("--exclude", "PRODUCT", "Never offer this, such as postage. Repeatable.", multiple=True),
+    options.exclude("Never offer this product."),
 )
 @options.selection
 @options.reading
@@ -229,6 +248,7 @@ def fit(**given: Any) -> None:
     option("-n", "N", "Products in each list. Default: 10."),
     option("-k", "N", "Neighbours who vote. Repeat it for a row each. Default: 10.", multiple=True),
     option("--split-at", "DATE", "Hold out all after this day. Default: each last order."),
+    options.exclude("Neither offer this product nor look for it."),
 )
 @options.output
 @options.selection

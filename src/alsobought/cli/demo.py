@@ -18,6 +18,7 @@ from alsobought.cli.web import port
     port,
 )
 @options.selection
+@options.without_lines
 @options.running
 def demo(**given: Any) -> None:
     """Take a short tour on a built-in, synthetic grocer.

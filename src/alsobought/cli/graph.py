@@ -27,6 +27,7 @@ _results = group(
     option("--rules", None, "BOUGHT_WITH, for each pair rule."),
     option("--min-support", "SHARE", "A rule's least share of all orders, as 0.0001 or 0.01%."),
     option("--min-count", "N", "Or its least number of orders. With neither, one is chosen."),
+    option("--min-customers", "N", "Its least number of distinct customers."),
     option("--min-confidence", "SHARE", "Its least confidence."),
     option("--min-lift", "X", "Its least lift.", type=float),
 )
@@ -60,6 +61,7 @@ def graph() -> None:
 )
 @_results
 @options.selection
+@options.without_lines
 @options.reading
 @options.running
 def load(**given: Any) -> None:
@@ -167,6 +169,7 @@ def recommend(**given: Any) -> None:
 )
 @_results
 @options.selection
+@options.without_lines
 @options.reading
 @options.running
 def export(**given: Any) -> None:

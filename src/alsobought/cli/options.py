@@ -68,26 +68,33 @@ def group(heading: str, *options: Callable[[str], Decorator]) -> Decorator:
 
 data = click.argument("data", nargs=-1, required=True, metavar="DATA...")
 
+
+def exclude(text: str) -> Callable[[str], Decorator]:
+    """Describe `--exclude`, given what it does in this command."""
+    kinds = "An id, a name, aisle:NAME or department:NAME. Repeatable."
+    return option("--exclude", "PRODUCT", f"{text} {kinds}", multiple=True)
+
+
 frequency = group(
     "How frequent",
     option("--min-support", "SHARE", "Least share of all orders, as 0.0001 or 0.01%."),
     option("--min-count", "N", "Least number of orders. With neither, one is chosen and printed."),
-    option("--top", "N", "Keep the first N. With no threshold, the N most frequent."),
+    option("--top", "N", "Keep the first N."),
     option("--max-results", "N", "Refuse a longer result. Default: 10,000,000."),
 )
 
 scope = group(
     "What to mine",
-    option(
-        "--exclude", "PRODUCT", "Leave out a product, by id or name. Repeatable.", multiple=True
-    ),
-    option("--level", "LEVEL", "Mine aisle or department in place of product."),
+    exclude("Leave out a product."),
+    option("--level", "LEVEL", "Mine family, aisle or department in place of product."),
     option(
         "--by",
         "COLUMN",
-        "Mine each segment on its own: store, country, weekday, month or any column.",
+        "Mine each segment on its own: store, country, weekday, month, quarter or any column.",
     ),
 )
+
+without_lines = group("Selection", exclude("Leave out this product's lines."))
 
 who = group(
     "Who",
@@ -117,6 +124,7 @@ selection = group(
     "Selection",
     option("--since", "DATE", "Only orders from this day on, as 2026-03-01."),
     option("--until", "DATE", "Only orders up to and including this day."),
+    option("--max-basket", "N", "Only orders of at most N products: no wholesale."),
     option("--min-orders", "N", "Only customers with at least N orders."),
     option("--sample", "N", "Only N customers, chosen at random."),
     option("--seed", "N", "Which sample. Default: 0."),
@@ -131,6 +139,7 @@ reading = group(
         option(f"--{role}-column", "NAME", "")
         for role in ("customer", "date", "quantity", "status", "store", "aisle", "department")
     ),
+    option("--family-column", "NAME", "What the sizes and colours of one product share."),
     option("--products", "FILE", "A catalogue with names, aisles or departments."),
     option("--shape", "SHAPE", "lines, lists, wide, one-hot or baskets."),
     option("--separator", "CHAR", "What separates cells: one character, or tab."),
@@ -139,6 +148,7 @@ reading = group(
     option("--sheet", "NAME", "One worksheet of a workbook."),
     option("--date-order", "ORDER", "day-first, month-first or year-first."),
     option("--fill-down", None, "A blank order id means the order above."),
+    option("--keep-fees", None, "Keep postage, tips, charges and discounts as if they were goods."),
 )
 
 running = group(

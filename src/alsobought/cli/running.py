@@ -40,7 +40,11 @@ def analyse(function: str, given: dict[str, Any]) -> None:
         if path:
             check_output_options(path, form)
             data = _apart_from(path, data, chosen)
-        table = getattr(ab, function)(data, **chosen)
+        asked = chosen
+        if function == "association_rules" and not path and _form(form) == "table":
+            # A terminal shows one of a pair's two rows, so N pairs take twice as many.
+            asked = chosen | {"top": 2 * chosen["top"]} if chosen.get("top", 0) > 0 else chosen
+        table = getattr(ab, function)(data, **asked)
         if path:
             ab.write_table(table, path)
             log.info("Wrote %s to %s.", counted(table.height, "row"), path)
@@ -92,10 +96,14 @@ def check_output_options(path: Path, form: str | None) -> None:
         )
 
 
+def _form(given: str | None) -> str:
+    return given or ("table" if sys.stdout.isatty() else "csv")
+
+
 def print_table(table: "pl.DataFrame", form: str | None, chosen: dict[str, Any]) -> None:
     from alsobought.writing import write_csv
 
-    form = form or ("table" if sys.stdout.isatty() else "csv")
+    form = _form(form)
     if form == "table":
         from alsobought.cli.tables import show_result
 

@@ -11,15 +11,17 @@ from rich.table import Table
 from rich.text import Text
 
 from alsobought.cli.printable import printable
+from alsobought.mining.ranking import default_sort
+from alsobought.orders.labels import NAME_WITH_ID
 
 # A longer result shows only its first rows, unless its length was asked for.
-_WHOLE, _FIRST, _ASKED = 100, 25, 2000
+_WHOLE, _FIRST, _ASKED, _EACH = 100, 25, 2000, 3
+_NAMED = {"antecedents": "antecedent_names", "consequents": "consequent_names", "products": "names"}
 _HEADINGS = {
     "antecedent_names": "orders with",
     "consequent_names": "also have",
     "count": "orders",
     "names": "products",
-    "lift_lower": "at least",
 }
 _SHARES = ("support", "confidence")
 
@@ -101,32 +103,79 @@ def _quality_grid(table: pl.DataFrame) -> Table:
     return grid(headings, rows, [False, False, *[True] * 7])
 
 
+def each_pair_once(rules: pl.DataFrame, segment: Sequence[str] = ()) -> pl.DataFrame:
+    """Of a rule and its reverse, keep the more confident, or else the first."""
+    left, right = (pl.col(side).hash() for side in ("antecedents", "consequents"))
+    pair = pl.struct(
+        *segment, low=pl.min_horizontal(left, right), high=pl.max_horizontal(left, right)
+    )
+    by_confidence = rules.select(pl.row_index(), pair.alias("pair"), "confidence").sort(
+        "confidence", descending=True, maintain_order=True
+    )
+    return rules[by_confidence.filter(pl.col("pair").is_first_distinct())["index"].sort()]
+
+
+def _with_ids_after_shared_names(shown: pl.DataFrame, whole: pl.DataFrame) -> pl.DataFrame:
+    """Tell apart the products of the whole result that have one name."""
+    columns = {ids: names for ids, names in _NAMED.items() if {ids, names} <= set(whole.columns)}
+    if not columns:
+        return shown
+    products = pl.concat(
+        whole.select(id=pl.col(ids).explode(), name=pl.col(names).explode()).unique()
+        for ids, names in columns.items()
+    ).unique()
+    shared = set(products.filter(pl.col("name").is_duplicated())["name"])
+
+    def labels(ids: list[Any], names: list[str]) -> list[str]:
+        pairs = zip(names, ids, strict=True)
+        return [NAME_WITH_ID.format(*pair) if pair[0] in shared else pair[0] for pair in pairs]
+
+    return shown.with_columns(
+        pl.Series(names, [labels(*row) for row in shown.select(ids, names).rows()])
+        for ids, names in columns.items()
+    )
+
+
+def _excerpt(table: pl.DataFrame, segment: list[str]) -> pl.DataFrame:
+    """Return the first rows, or the first few of each of the largest segments."""
+    if not segment:
+        return table.head(_FIRST)
+    firsts = table.filter(pl.row_index().rank().over(segment) <= _EACH)
+    orders = (pl.col("count") / pl.col("support")).fill_nan(0).max().over(segment)
+    largest = firsts.sort(orders, descending=True, maintain_order=True)[segment[0]]
+    chosen = largest.unique(maintain_order=True).head(_WHOLE // _EACH)
+    return firsts.filter(pl.col(segment[0]).is_in(chosen.implode()))
+
+
 def show_result(table: pl.DataFrame, options: dict[str, Any]) -> None:
     if table.is_empty():
         return
+    segment = table.columns[-1:] if "by" in options else []
+    rows, are_rules = table, "antecedents" in table.columns
+    if are_rules:
+        rows = each_pair_once(table, segment)
+        if "top" in options:
+            place = pl.row_index().rank()
+            rows = rows.filter((place.over(segment) if segment else place) <= options["top"])
     asked = "top" in options or len(options.get("customers") or ()) or "cart" in options
-    shown = table if table.height <= (_ASKED if asked else _WHOLE) else table.head(_FIRST)
-    if "by" in options and shown.height < table.height:
-        shown = (
-            table.group_by(table.columns[-1], maintain_order=True)
-            .head(3)
-            .select(table.columns)
-            .head(_WHOLE)
-        )
+    shown = rows if rows.height <= (_ASKED if asked else _WHOLE) else _excerpt(rows, segment)
     terminal = console()
-    terminal.print(result_grid(shown, options))
-    if shown.height < table.height:
-        terminal.print(
-            f"Showing {shown.height} of {table.height:,} rows. -o FILE writes them all.",
-            style="dim",
-        )
+    terminal.print(result_grid(_with_ids_after_shared_names(shown, table), options))
+    remarks = []
+    if are_rules and rows.height < table.height:
+        remarks.append("Each pair is shown once, in its more confident direction; files have both.")
+    if shown.height < rows.height:
+        remarks.append(f"Showing {shown.height} of {rows.height:,} rows. -o FILE writes them all.")
+    for remark in remarks:
+        terminal.print(remark, style="dim")
 
 
 def _narrow(table: pl.DataFrame, options: dict[str, Any]) -> list[str]:
     segment = table.columns[-1:] * ("by" in options)
     if "antecedents" in table.columns:
-        usual = ["antecedent_names", "consequent_names", "count", "support", "confidence", "lift"]
-        return list(dict.fromkeys([*segment, *usual, options.get("sort", "lift_lower")]))
+        sides, measures = ["antecedent_names", "consequent_names"], ["confidence", "lift"]
+        key = options.get("sort") or default_sort(options.get("max_lift"))[0]
+        return list(dict.fromkeys([*segment, *sides, "count", "customers", *measures, key]))
     if "names" in table.columns:
         return [*segment, "names", "count", "support"]
     if table.columns[:2] != ["customer", "rank"]:
@@ -141,7 +190,13 @@ def _cell(name: str, value: Any) -> str:
     if isinstance(value, list):
         return " + ".join(map(str, value))
     if not isinstance(value, float):
-        return "" if value is None else f"{value:,}" if name.endswith("count") else str(value)
+        return (
+            ""
+            if value is None
+            else f"{value:,}"
+            if name.endswith(("count", "customers"))
+            else str(value)
+        )
     if name in _SHARES:
         return (
             f"{value:.1%}"
@@ -152,7 +207,7 @@ def _cell(name: str, value: Any) -> str:
         )
     if name == "score" and value.is_integer():
         return f"{value:.0f}"
-    if name.startswith("lift") or value >= 10:
+    if "lift" in name or name == "strength" or value >= 10:
         return (
             f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
         )

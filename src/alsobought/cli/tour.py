@@ -9,7 +9,7 @@ from rich.padding import Padding
 
 import alsobought as ab
 from alsobought.cli.printable import printable
-from alsobought.cli.tables import console, result_grid
+from alsobought.cli.tables import console, each_pair_once, result_grid
 from alsobought.runtime.feedback import log
 
 _CYPHER = """\
@@ -38,17 +38,15 @@ def tour(selection: dict[str, Any]) -> None:
         terminal.print("That selection leaves too few orders for a tour. Try a wider one.")
         return
 
-    rules = rules.filter(
-        pl.col("antecedents").list.first() < pl.col("consequents").list.first()
-    ).head(6)
+    rules = each_pair_once(rules).head(6)
     best = rules.row(0, named=True)
     stop(
         "1. What sells together",
         "rules orders.csv --across aisle --significant",
         rules,
         f"Of the orders with {best['antecedent_names'][0]}, {best['confidence']:.0%} also have "
-        f"{best['consequent_names'][0]}: {best['lift']:.0f} times the usual rate. The last column "
-        "is the lift that is left after allowing for luck. Each pair is shown in one direction.",
+        f"{best['consequent_names'][0]}: {best['lift']:.0f} times the usual rate. Strength is the "
+        "lift that is left after allowing for large baskets, one customer's habits, and luck.",
     )
 
     customer = orders.customers[0]

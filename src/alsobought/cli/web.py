@@ -15,6 +15,7 @@ port = option("--port", "N", "Default: 8000. 0 takes a free one.")
 _page = group(
     "The page",
     option("--title", "TEXT", "The shop's name. Default: the name of the data's file."),
+    options.exclude("Leave this product out of rules and offers."),
     option("--min-support", "SHARE", "Rules down to this share of orders, as 0.0001 or 0.01%."),
     option("--min-count", "N", "Or down to this number of orders. With neither, one is chosen."),
     option("--max-results", "N", "The most rules that the page may hold. Default: 100,000."),

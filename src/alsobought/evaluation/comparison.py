@@ -33,14 +33,15 @@ def evaluate(
     n: int = 10,
     k: int | Iterable[int] = 10,
     split_at: date | str | None = None,
+    exclude: Any = None,
     **options: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """Hold out whole orders, and measure how well each method's n products foresee them.
 
     The tasks are `new`, `next` and `cart`. Several values of `k` give the neighbour method a row
     for each. Each mean has a 95% interval, and `gain` is the paired difference in recall from
-    `baseline`, the best method but the ranker. `data` and any further options are those of
-    `read_orders`.
+    `baseline`, the best method but the ranker. Products in `exclude` are neither offered nor to be
+    found. `data` and any further options are those of `read_orders`.
 
     >>> lines = {"order": [1, 2, 3], "customer": ["ann", "ann", "bo"], "product": ["tea"] * 3}
     >>> evaluate(lines, methods="favourites", tasks="next").select("precision", "recall").rows()
@@ -53,7 +54,7 @@ def evaluate(
     for name, value in (("n", n), *(("k", each) for each in sweep)):
         check_whole(name, value)
     sweep = list(map(int, sweep))
-    trial = split(read_orders(data, **options), split_at)
+    trial = split(read_orders(data, exclude=exclude, **options), split_at, exclude)
     check_rows(len(trial), min(n, trial.known.width), "n")
 
     chosen = [workable(method, trial.known) for method in chosen]

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import date, time
+from typing import Any
 
 import numpy as np
 
 from alsobought.errors import InputError, counted, option
 from alsobought.kernels.jit import Codes
 from alsobought.orders import Orders, Rows
+from alsobought.orders.ids import as_list
 from alsobought.orders.rows import codes
 from alsobought.orders.selection import moment
 from alsobought.recommender.timeline import in_sequence, need_sequence
@@ -17,8 +19,11 @@ from alsobought.runtime.feedback import log
 TASKS = {"new": "new", "next": "any", "cart": "new"}  # each with the kind of list that it asks for
 
 
-def split(orders: Orders, split_at: date | str | None = None) -> Trial:
-    """Hold out what came after a date, or else the train file, or else each last order."""
+def split(orders: Orders, split_at: date | str | None = None, exclude: Any = None) -> Trial:
+    """Hold out what came after a date, or else the train file, or else each last order.
+
+    The products in `exclude` are gone from `orders` already, and are taken out of the train file.
+    """
     if split_at is None:
         orders.need_customers(f"Evaluating with no {option('split_at')}")
         need_sequence(orders, "Evaluating")
@@ -34,7 +39,9 @@ def split(orders: Orders, split_at: date | str | None = None) -> Trial:
         before = orders.subset(~later & dates.is_not_null().to_numpy())
         trial, which = Trial.between(before, orders.subset(later)), f"first order after {split_at}"
     elif orders.summary.read_train:
-        trial = Trial.between(orders, in_sequence(orders.summary.read_train()))
+        train = orders.summary.read_train()
+        excluded = codes([code for each in as_list(exclude) for code in train.match_scope(each)])
+        trial = Trial.between(orders, in_sequence(train.without(excluded)))
         which = "order in the train file"
     elif (later := last_orders(orders)).any():
         trial, which = Trial.holding_out(orders, later), "last order"

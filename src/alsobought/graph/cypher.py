@@ -28,9 +28,16 @@ ORDER BY votes DESC, sales_rank LIMIT $n"""
 
 RULES = """\
 MATCH (me:User {user_id: $customer})-[:BOUGHT]->(mine:Product)
-MATCH (mine)<-[:CONTAINS]-(:`Order`)-[:CONTAINS]->(p:Product)
-WITH me, mine, p, count(*) AS together
-WHERE together >= $least AND NOT EXISTS { MATCH (me)-[:BOUGHT]->(p) }
+MATCH (mine)<-[:CONTAINS]-(o:`Order`)
+OPTIONAL MATCH (buyer:User)-[:ORDERED]->(o)
+WITH me, mine, o, buyer.id_rank AS buyer
+MATCH (o)-[:CONTAINS]->(p:Product)
+WITH me, mine, p, buyer, count(*) AS theirs
+WITH me, mine, p, sum(theirs) AS together,
+     max(CASE WHEN buyer IS NULL THEN 1 ELSE theirs END) AS most
+// One customer's habit makes no rule.
+WHERE together >= $least AND (most = 1 OR 2 * most < together)
+  AND NOT EXISTS { MATCH (me)-[:BOUGHT]->(p) }
 RETURN p.product_id AS product, p.product_name AS name, mine.product_name AS because,
        together, mine.basket_count AS orders, 1.0 * together / mine.basket_count AS confidence,
        p.sales_rank AS sales_rank, mine.sales_rank AS my_rank, mine.product_id AS my_id

@@ -11,9 +11,9 @@ from alsobought.graph import cypher
 from alsobought.graph.connection import Connection
 from alsobought.graph.targets import Target, opened
 from alsobought.neighbours.fallback import TOP_SELLERS, least_rule_count
-from alsobought.neighbours.reasons import NAME_WITH_ID, UNKNOWN_CUSTOMER, Why, phrase
+from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, Why, phrase
 from alsobought.orders import ids
-from alsobought.orders.labels import customer_labels
+from alsobought.orders.labels import NAME_WITH_ID, customer_labels
 from alsobought.runtime.entry import public
 from alsobought.runtime.feedback import log, report_progress
 

@@ -30,7 +30,7 @@ def load(
     A file from an earlier load is replaced whole. A server is added to, and only with `replace`
     is anything that an earlier load put there removed. `similar` adds SIMILAR_TO for each
     customer's `k` neighbours, and `rules` adds BOUGHT_WITH for pair rules, with the thresholds of
-    `association_rules`. `data` and any further options are those of `read_orders`.
+    `association_rules`. `data` and any further options, `exclude` too, are those of `read_orders`.
     """
     place, results = place_of(to, database), take_results(options)
     reading: Any = options

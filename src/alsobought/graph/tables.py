@@ -50,18 +50,23 @@ OPTIONAL = {
     "Aisle": ("aisle_name",),
     "Department": ("department_name",),
 }
-_MEASURES = ("count", "support", "confidence", "lift", "lift_lower", "leverage")
-_THRESHOLDS = ("min_support", "min_count", "min_confidence", "min_lift")
+_MEASURES = (
+    *("count", "support", "confidence", "lift", "leverage"),
+    *("customers", "adjusted_lift", "strength", "lift_lower", "lift_upper", "q_value"),
+)
+_THRESHOLDS = ("min_support", "min_count", "min_customers", "min_confidence", "min_lift")
 
 
 class GraphOptions(ReadOptions, total=False):
     """Which of the kernels' results to add. `k` implies `similar`, and a threshold `rules`."""
 
+    exclude: Any
     similar: bool
     k: int | None
     rules: bool
     min_support: float | str | None
     min_count: int | None
+    min_customers: int | None
     min_confidence: float | str | None
     min_lift: float | None
 

@@ -4,8 +4,6 @@ A set's hash is the sum of a scrambled word for each product, and every match is
 by item.
 """
 
-import numpy as np
-
 from alsobought.kernels.intrinsics import lowest_bit, popcount
 from alsobought.kernels.jit import Codes, Longs, OutCodes, OutFlags, at, helper, kernel, wide
 
@@ -52,15 +50,24 @@ def _find(starts: Longs, items: Codes, table: Codes, first: int, chosen: int) ->
 
 @kernel
 def split_sets(
-    starts: Longs, items: Codes, table: Codes, lo: int, hi: int, max_right: int, out: OutCodes
+    starts: Longs,
+    items: Codes,
+    table: Codes,
+    lo: int,
+    hi: int,
+    min_size: int,
+    max_right: int,
+    out: OutCodes,
 ) -> None:
     """Write (whole, left, right) for every way to put up to `max_right` products on the right.
 
-    The table must hold every subset. Costs two look-ups a rule.
+    Sets below `min_size` are skipped. The table must hold every subset. Costs two look-ups a rule.
     """
     filled = 0
     for whole in range(lo, hi):
         size = starts[whole + 1] - starts[whole]
+        if size < min_size:
+            continue
         everything = (1 << size) - 1
         for on_right in range(1, min(max_right, size - 1) + 1):
             left = (1 << (size - on_right)) - 1
@@ -109,34 +116,3 @@ def mark_crossing(starts: Longs, items: Codes, groups: Codes, rules: Codes, out:
                 a, b = groups[items[i]], groups[items[j]]
                 crosses &= a != b and a >= 0 and b >= 0
         out[rule] = crosses
-
-
-@kernel
-def count_sets(
-    basket_starts: Longs,
-    basket_items: Codes,
-    starts: Longs,
-    items: Codes,
-    width: int,
-    counts: OutCodes,
-) -> None:
-    """Add to each set's count the baskets that hold it, with a row of bits for each product.
-
-    Costs the sets' items times a sixty-fourth of the baskets.
-    """
-    words = (len(basket_starts) + 62) // 64
-    bits, common = np.zeros(width * words, np.int64), np.empty(words, np.int64)
-    for order in range(len(basket_starts) - 1):
-        for i in range(basket_starts[order], basket_starts[order + 1]):
-            bits[at(basket_items[i] * words + (order >> 6))] |= 1 << (order & 63)
-    for row in range(len(counts)):
-        for w in range(words):
-            common[at(w)] = -1
-        for i in range(starts[row], starts[row + 1]):
-            first = items[i] * words
-            for w in range(words):
-                common[at(w)] &= bits[at(first + w)]
-        total = 0
-        for w in range(words):
-            total += popcount(common[at(w)])
-        counts[row] += total

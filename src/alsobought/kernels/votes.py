@@ -3,13 +3,37 @@
 import numpy as np
 
 from alsobought.kernels.intrinsics import prefetch
-from alsobought.kernels.jit import Codes, Longs, OutCodes, at, kernel, wide
+from alsobought.kernels.jit import Codes, Longs, OutCodes, at, helper, kernel, wide
+
+
+@helper
+def _strike_habits(
+    voters: Codes, customers: Codes, starts: Longs, items: Codes, votes: OutCodes, own: OutCodes
+) -> None:
+    """Zero the votes of each item if one customer cast two or more, and half of them or more."""
+    first = 0
+    for last in range(1, len(voters) + 1):
+        customer = customers[at(voters[at(first)])]
+        if last < len(voters) and customers[at(voters[at(last)])] == customer:
+            continue
+        if customer >= 0 and last - first > 1:
+            for v in range(first, last):
+                for i in range(starts[at(voters[at(v)])], starts[at(voters[at(v)] + 1)]):
+                    own[at(items[at(i)])] += 1
+            for v in range(first, last):
+                for i in range(starts[at(voters[at(v)])], starts[at(voters[at(v)] + 1)]):
+                    item = at(items[at(i)])
+                    if 2 * own[item] >= max(votes[item], 4):
+                        votes[item] = 0
+                    own[item] = 0
+        first = last
 
 
 @kernel
 def tally(
     voter_starts: Longs,
     voters: Codes,
+    customers: Codes,
     starts: Longs,
     items: Codes,
     barred_starts: Longs,
@@ -22,8 +46,14 @@ def tally(
 
     A voter is a row of `items`. Barred items, and those with a negative rank, are left out, and
     ties go to the lower rank. Costs the voters' items, in one reused accumulator.
+
+    If `customers` has each row's customer, items that are one customer's habit are left out too.
+    A customer's rows must then be side by side among the voters.
     """
-    votes = np.zeros(len(ranks), np.int32)
+    votes, own = (
+        np.zeros(len(ranks), np.int32),
+        np.zeros(len(ranks) if len(customers) else 0, np.int32),
+    )
     touched = np.empty(len(ranks) + 1, np.int32)
     keys = np.empty(n + 1, np.int64)
     for query in range(len(voter_starts) - 1):
@@ -38,6 +68,9 @@ def tally(
                 touched[at(found)] = item
                 found += votes[at(item)] == 0
                 votes[at(item)] += 1
+        if len(customers):
+            theirs = voters[voter_starts[query] : voter_starts[query + 1]]
+            _strike_habits(theirs, customers, starts, items, votes, own)
         for i in range(barred_starts[query], barred_starts[query + 1]):
             votes[at(barred[at(i)])] = 0
         kept, floor, top = 0, 1, 2 * n * query

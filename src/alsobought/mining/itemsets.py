@@ -43,7 +43,8 @@ def frequent_itemsets(
     >>> frequent_itemsets(baskets, min_count=1, kind="maximal")["products"].to_list()
     [['x', 'z'], ['x', 'y']]
     """
-    threshold = Threshold(fraction("min_support", min_support), min_count, top, max_results)
+    support = fraction("min_support", min_support)
+    threshold = Threshold(support, min_count, top, max_results, segmented=by is not None)
     check_choice("kind", kind, KINDS)
     check_whole("min_size", min_size)
     check_whole("max_size", max_size)
@@ -65,7 +66,7 @@ def frequent_itemsets(
         search = Search(threshold.least_count(total), max_results, min_size, largest, kind)
         miner = itemset_miner(pool, search)
         if top and not threshold.given:
-            found, least = miner.most_frequent(top)
+            found, least = miner.most_frequent(top, threshold.floor)
         else:
             found, least = miner.at_threshold(given=threshold.given, closed_helps=kind == "all")
             say("%s", describe(threshold, least, total))
@@ -101,7 +102,7 @@ def itemset_miner(pool: Pool, search: Search) -> Miner[Itemsets]:
 def why_empty(pool: Pool, size: int, least: int) -> str:
     """Say how frequent the best set of this size is."""
     noun = {1: "product", 2: "pair"}.get(size, f"set of {size}")
-    if size > pool.longest:
+    if size >= len(pool.sizes):
         return f"There is no {noun}: no order has that many products."
     if size <= 2:
         with suppress(LimitError):

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from threading import Lock
 from typing import Protocol
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from alsobought.kernels import rules as kernels
-from alsobought.kernels.jit import Codes
+from alsobought.kernels.jit import Codes, Longs
 from alsobought.mining.families import Families
 from alsobought.mining.search import Baskets, Search, find_families
+from alsobought.mining.tallies import PrefixTree, Repeats, size_classes
 from alsobought.orders import Rows
-from alsobought.orders.rows import count, renumbering
-from alsobought.runtime.parallel import even_spans, run
+from alsobought.orders.rows import count
+from alsobought.runtime.lazy import lazy
 
 
 class Pool(Protocol):
@@ -25,12 +25,16 @@ class Pool(Protocol):
         """The number of orders."""
 
     @property
-    def longest(self) -> int:
-        """The size of the largest basket."""
+    def sizes(self) -> Longs:
+        """The number of orders of each size, from zero up to the largest."""
+
+    @property
+    def sales(self) -> Codes:
+        """The number of orders that hold each product."""
 
     @property
     def counts(self) -> Codes:
-        """The number of orders that hold each product, or zero if it is excluded."""
+        """As `sales`, but zero for a product that is excluded."""
 
     def families(self, search: Search) -> Families:
         """Return every itemset that the search asks for, or raise `TooMany`."""
@@ -38,8 +42,11 @@ class Pool(Protocol):
     def around(self, anchors: Codes, search: Search) -> list[Families]:
         """Search each anchor's own orders, without it and the anchors before it."""
 
-    def count_sets(self, sets: Rows) -> Codes:
-        """Return the number of orders that hold each set."""
+    def count_sets(self, sets: Rows, *, by_size: bool = False) -> NDArray[np.int32]:
+        """Return the orders that hold each set: one row, or a row for each class of sizes."""
+
+    def repeats(self, sets: Rows) -> Repeats:
+        """Return how often the same customer bought each set again."""
 
     def by_segment(
         self, mine: "Callable[[Pool], pl.DataFrame]", limit: int
@@ -49,18 +56,24 @@ class Pool(Protocol):
 
 @dataclass(frozen=True)
 class InMemory:
-    """Baskets on this machine, with each one's segment if there are segments."""
+    """Baskets on this machine, with each one's customer or -1, and perhaps its segment."""
 
     baskets: Baskets
+    customer_of: Codes
     segments: Codes | None = None
 
     @property
     def total(self) -> int:
         return len(self.baskets.rows)
 
+    @lazy
+    def sizes(self) -> Longs:
+        sizes = self.baskets.rows.sizes
+        return count(sizes, int(sizes.max(initial=0)) + 1).astype(np.int64)
+
     @property
-    def longest(self) -> int:
-        return int(self.baskets.rows.sizes.max(initial=0))
+    def sales(self) -> Codes:
+        return self.baskets.sales
 
     @property
     def counts(self) -> Codes:
@@ -80,21 +93,12 @@ class InMemory:
             search = replace(search, limit=search.limit - found[-1].set_count(1, search.max_size))
         return found
 
-    def count_sets(self, sets: Rows) -> Codes:
-        used = count(sets.items, self.baskets.width) > 0
-        width, recode = int(used.sum()), renumbering(used)
-        wanted = sets.united(None, width, recode)
-        totals, lock = np.zeros(len(sets), np.int32), Lock()
+    def count_sets(self, sets: Rows, *, by_size: bool = False) -> NDArray[np.int32]:
+        classes = size_classes(self.sizes) if by_size else None
+        return PrefixTree.of(sets, self.sales).counts(self.baskets.rows, classes)
 
-        def count_block(lo: int, hi: int) -> None:
-            block = self.baskets.rows.take(np.arange(lo, hi), width, recode)
-            found = np.zeros_like(totals)
-            kernels.count_sets(block.starts, block.items, wanted.starts, wanted.items, width, found)
-            with lock:
-                np.add(totals, found, out=totals)
-
-        run(count_block, even_spans(self.total, 1 << 13), "Counting the other sides")
-        return totals
+    def repeats(self, sets: Rows) -> Repeats:
+        return PrefixTree.of(sets, self.sales).repeats(self.baskets.rows, self.customer_of)
 
     def by_segment(
         self, mine: Callable[[Pool], pl.DataFrame], limit: int
@@ -103,4 +107,5 @@ class InMemory:
         members = Rows.grouped(self.segments, int(self.segments.max()) + 1)
         for segment in range(len(members)):
             rows = self.baskets.rows.take(members[segment], self.baskets.width)
-            yield mine(InMemory(Baskets(rows, self.baskets.allowed)))
+            customers = self.customer_of[members[segment]]
+            yield mine(InMemory(Baskets(rows, self.baskets.allowed), customers))

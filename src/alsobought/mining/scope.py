@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,18 +21,22 @@ from alsobought.errors import (
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.mining.pool import InMemory, Pool
 from alsobought.mining.search import Baskets, TooMany
+from alsobought.mining.variants import family_names
 from alsobought.orders import Orders
 from alsobought.orders.columns import pick
+from alsobought.orders.core import LEVELS, split_scope
 from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions, read_orders
 from alsobought.reading.coded import Coded, encode
 from alsobought.reading.vocabulary import plain
 from alsobought.runtime.feedback import log
 
-LEVELS = ("product", "aisle", "department")
+Known = TypeVar("Known", bound=Orders)
+
 _FROM_DATE = {
     "weekday": "%A",
     "month": "%Y-%m",
+    "quarter": "%Y-Q%q",
     "year": "%Y",
     "hour": "%H",
     "day": "%Y-%m-%d",
@@ -95,12 +99,13 @@ def scope_of(data: Any, options: ReadOptions, level: str, by: str | None, exclud
         options = options | {"keep_columns": [*as_list(options.get("keep_columns")), by]}
     if isinstance(data, Elsewhere):
         return data.scope(options, level, by, exclude)
-    orders = read_orders(data, **options)
-    if level != "product" and len(orders):
-        products, groups = rolled_up(orders, level)
-        baskets = orders.baskets.united(None, products.height, groups)
-        orders = replace(orders, baskets=baskets, products=products, level=level)
-    pool = InMemory(Baskets(orders.baskets, allowed_products(orders, exclude)))
+    read = read_orders(data, **options)
+
+    def regroup(products: pl.DataFrame, groups: Codes) -> Orders:
+        return replace(read, baskets=read.baskets.united(None, products.height, groups))
+
+    orders, allowed = at_level(read, level, exclude, regroup)
+    pool = InMemory(Baskets(orders.baskets, allowed), orders.customer_of)
     if by is None:
         return Scope(orders, pool, None, None)
     segments = encode(segments_of(orders, by)).pruned().sorted()
@@ -108,10 +113,33 @@ def scope_of(data: Any, options: ReadOptions, level: str, by: str | None, exclud
     return Scope(orders, replace(pool, segments=segments.codes), by, segments.values)
 
 
-def allowed_products(orders: Orders, exclude: Any) -> Flags:
+def at_level(
+    orders: Known, level: str, exclude: Any, regroup: Callable[[pl.DataFrame, Codes], Known]
+) -> tuple[Known, Flags]:
+    """Return the orders with the level's groups for products, and mark those not excluded.
+
+    `regroup` makes such orders, from a table of the groups and each product's row in it. An
+    exclusion that names no group is taken out of the groups: a department can be part of an aisle.
+    """
+    excluded = as_list(exclude)
+    if level != "product" and len(orders):
+        products, groups = _rolled_up(orders, level)
+        named = replace(orders, products=products)
+
+        def is_of_products(wanted: Any) -> bool:
+            if named.match_products(wanted):
+                return False
+            scope = split_scope(wanted)
+            return scope[0] != level if scope else bool(orders.match_products(wanted))
+
+        of_products = list(filter(is_of_products, excluded))
+        groups = groups.copy()
+        groups[orders.find_products(of_products, "exclude")] = -1
+        orders = replace(regroup(products, groups), products=products, level=level)
+        excluded = [each for each in excluded if each not in of_products]
     allowed = np.ones(orders.width, bool)
-    allowed[orders.find_products(exclude, "exclude")] = False
-    return allowed
+    allowed[orders.find_products(excluded, "exclude")] = False
+    return orders, allowed
 
 
 def report_left_out(number: int, noun: str, lacking: str) -> None:
@@ -120,7 +148,9 @@ def report_left_out(number: int, noun: str, lacking: str) -> None:
 
 
 def groups_of(orders: Orders, level: str, job: str) -> Coded:
-    """Return each product's aisle or department."""
+    """Return each product's family, aisle or department."""
+    if level == "family":
+        return encode(family_names(orders, job)).sorted()
     if level not in orders.products.columns:
         raise InputError(
             f"{job} needs each product's {level}, and {orders.summary.source} has none. Give a "
@@ -131,7 +161,7 @@ def groups_of(orders: Orders, level: str, job: str) -> Coded:
     return encode(orders.products[key]).pruned().sorted()
 
 
-def rolled_up(orders: Orders, level: str) -> tuple[pl.DataFrame, Codes]:
+def _rolled_up(orders: Orders, level: str) -> tuple[pl.DataFrame, Codes]:
     """Return the groups as products, and each product's. An order with none still counts in N."""
     groups = groups_of(orders, level, option("level", level))
     unknown = int((groups.codes < 0).sum())
@@ -139,13 +169,14 @@ def rolled_up(orders: Orders, level: str) -> tuple[pl.DataFrame, Codes]:
     firsts = np.unique(groups.codes, return_index=True)[1][bool(unknown) :]
     above = [
         name
-        for name in ("department", "department_id")
-        if level == "aisle" and name in orders.products.columns
+        for higher in LEVELS[LEVELS.index(level) + 1 :]
+        for name in (higher, f"{higher}_id")
+        if name in orders.products.columns
     ]
+    ids = groups.values.cast(pl.String)
+    names = ids if level == "family" else pl.col(level).cast(pl.String).fill_null(ids)
     products = orders.products[firsts].select(
-        groups.values.alias("product"),
-        pl.col(level).cast(pl.String).fill_null(groups.values.cast(pl.String)).alias("name"),
-        *above,
+        groups.values.alias("product"), names.alias("name"), *above
     )
     return products, groups.codes
 
@@ -164,7 +195,8 @@ def segments_of(orders: Orders, by: str) -> pl.Series:
         if role in known:
             return orders.detail(role, job)
     choices = sorted(
-        known - {"order"} | ({"weekday", "month", "year", "hour"} if "date" in known else set())
+        known - {"order"}
+        | ({"weekday", "month", "quarter", "year", "hour"} if "date" in known else set())
     )
     raise OptionError(
         f"{job}: {orders.summary.source} has no such column. Name a column with one value for each "

@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from functools import cached_property
 from time import monotonic
 
 import numpy as np
@@ -13,6 +12,7 @@ from alsobought.kernels.jit import Codes, Flags, Ranks
 from alsobought.mining.families import Families
 from alsobought.orders import Rows
 from alsobought.orders.rows import codes, count, descending, running_total
+from alsobought.runtime.lazy import lazy
 from alsobought.runtime.parallel import run, thread_count, weighted_spans
 
 KINDS = {"all": itemsets.ALL, "closed": itemsets.CLOSED, "maximal": itemsets.MAXIMAL}
@@ -41,9 +41,13 @@ class Baskets:
     def width(self) -> int:
         return len(self.allowed)
 
-    @cached_property
+    @lazy
+    def sales(self) -> Codes:
+        return count(self.rows.items, self.width)
+
+    @lazy
     def counts(self) -> Codes:
-        return codes(count(self.rows.items, self.width) * self.allowed)
+        return codes(self.sales * self.allowed)
 
 
 @dataclass(frozen=True)

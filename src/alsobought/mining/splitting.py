@@ -14,7 +14,7 @@ from alsobought.mining.measures import MEASURES, Counts
 from alsobought.mining.pool import Pool
 from alsobought.mining.search import Search, TooMany
 from alsobought.orders import Rows
-from alsobought.orders.rows import codes, running_total
+from alsobought.orders.rows import codes, descending, running_total
 from alsobought.runtime.parallel import run, weighted_spans
 
 # Filters may turn down most splits, but trying them all must still end soon.
@@ -23,8 +23,12 @@ _SPLITS_PER_ITEMSET = 10
 
 @dataclass(frozen=True)
 class Filters:
-    """`antecedent` and `consequent` list products of which that side must have one."""
+    """`antecedent` and `consequent` list products of which that side must have one.
 
+    With `or_expected`, a pair also meets the threshold if the count expected of it does.
+    """
+
+    min_size: int = 2
     max_consequents: int = 1
     min_confidence: float | None = None
     min_lift: float | None = None
@@ -33,6 +37,7 @@ class Filters:
     consequent: Codes | None = None
     groups: Codes | None = None
     non_redundant: bool = False
+    or_expected: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,17 +67,20 @@ def split_count(size: int, max_consequents: int) -> int:
 
 
 def find_splits(pool: Pool, search: Search, filters: Filters, max_rules: int) -> Splits:
-    """Return the rules, most frequent first, or raise `TooMany`. `search.limit` is on itemsets."""
+    """Return the rules, or raise `TooMany`. `search.limit` is on itemsets."""
     sides = [side for side in (filters.antecedent, filters.consequent) if side is not None]
-    if sides:
-        anchors = min(sides, key=lambda side: int(pool.counts[side].sum()))
+    anchors = min(sides, key=lambda side: int(pool.counts[side].sum()), default=None)
+    if anchors is not None:
         table, sources = _itemsets_around(pool, search, anchors)
     else:
         table = pool.families(search).expanded(1, search.max_size)
         sources = len(table)
+    if filters.or_expected and filters.min_size == 2:
+        table, sources = _with_pairs_that_fall_short(pool, search, anchors, table, sources)
     sets, sizes = table.sets, table.sets.sizes[:sources]
     per_size = [
-        split_count(size, filters.max_consequents) for size in range(sizes.max(initial=0) + 1)
+        split_count(size, filters.max_consequents) if size >= filters.min_size else 0
+        for size in range(sizes.max(initial=0) + 1)
     ]
     offsets = running_total(np.array(per_size)[sizes])
     if offsets[-1] > _SPLITS_PER_ITEMSET * search.limit:
@@ -87,14 +95,15 @@ def find_splits(pool: Pool, search: Search, filters: Filters, max_rules: int) ->
         table,
         np.empty((0, 3), np.int32),
         pool.total,
-        int((sizes > 1).sum()),
+        int((sizes >= filters.min_size).sum()),
         int(offsets[-1]),
     )
     kept = []
 
     def split(lo: int, hi: int) -> NDArray[np.int32]:
         rules = np.empty(3 * (offsets[hi] - offsets[lo]), np.int32)
-        kernels.split_sets(sets.starts, sets.items, index, lo, hi, filters.max_consequents, rules)
+        shape = (filters.min_size, filters.max_consequents)
+        kernels.split_sets(sets.starts, sets.items, index, lo, hi, *shape, rules)
         rules = _passing(replace(splits, rules=rules.reshape(-1, 3)), filters, hits, index).rules
         kept.append(len(rules))
         if sum(kept) > max_rules:
@@ -152,6 +161,37 @@ def _itemsets_around(pool: Pool, search: Search, anchors: Codes) -> tuple[Itemse
     counts = pool.counts[subsets.items[subsets.starts[:-1]]]
     larger = np.flatnonzero(subsets.sizes > 1)
     if len(larger):
-        counts[larger] = pool.count_sets(subsets.take(larger, width))
+        counts[larger] = pool.count_sets(subsets.take(larger, width))[0]
     sets = Rows.stacked([sources.sets, subsets])
     return Itemsets(sets, np.append(sources.counts, counts)), len(sources)
+
+
+def _with_pairs_that_fall_short(
+    pool: Pool, search: Search, anchors: Codes | None, table: Itemsets, sources: int
+) -> tuple[Itemsets, int]:
+    """Add the pairs that would be frequent if their products were independent, and are not.
+
+    The table's first `sources` rows are the sets to split. Returns the same two things.
+    """
+    products = descending(pool.counts)[: np.count_nonzero(pool.counts >= search.min_count)]
+    counts = pool.counts[products].astype(np.int64)
+    # A product's partners are the best sellers, down to the last that is popular enough.
+    needed = -(-search.min_count * pool.total // counts)
+    partners = np.searchsorted(-counts, -needed, side="right")
+    is_anchor = np.ones(len(products), bool) if anchors is None else np.isin(products, anchors)
+    if (partners * is_anchor).sum() > 2 * search.limit + len(products):
+        raise TooMany(search.limit, "pairs")
+    starts = running_total(partners * is_anchor)
+    first = np.repeat(np.arange(len(products)), np.diff(starts))
+    second = np.arange(starts[-1]) - starts[first]
+    once = (second < first) | ~is_anchor[second]
+    pairs = np.sort(products[np.column_stack([first[once], second[once]])], axis=1)
+    if not len(pairs):
+        return table, sources
+    found = pool.count_sets(Rows.from_sizes(np.full(len(pairs), 2), pairs.ravel()))[0]
+    short = found < search.min_count
+    pairs, singles = pairs[short], np.unique(pairs[short])
+    added = Rows.from_sizes(np.full(len(pairs), 2), pairs.ravel())
+    sets = Rows.stacked([added, table.sets, Rows.singles(singles)])
+    all_counts = np.concatenate([found[short], table.counts, pool.counts[singles]])
+    return Itemsets(sets, all_counts), len(pairs) + sources

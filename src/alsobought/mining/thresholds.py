@@ -18,6 +18,8 @@ MAX_RESULTS = 10_000_000
 # A trial only has to show that a setting is workable, and must be quick about it.
 _TRIAL_RESULTS = 1_000_000
 _TRIAL_SECONDS = 6.0
+# Fewer orders than this are a worked example, in which a single order is worth showing.
+_EXAMPLE_ORDERS = 10
 
 Found = TypeVar("Found", bound=Sized)
 
@@ -48,6 +50,7 @@ class Threshold:
     min_count: int | None
     top: int | None
     max_results: int
+    segmented: bool = False
 
     def __post_init__(self) -> None:
         for name in ("min_count", "top", "max_results"):
@@ -57,9 +60,14 @@ class Threshold:
     def given(self) -> bool:
         return self.min_support is not None or self.min_count is not None
 
+    @property
+    def floor(self) -> int:
+        """The lowest count that a search for the top N may come down to."""
+        return 2 if self.segmented else 1
+
     def least_count(self, orders: int) -> int:
         if not self.given:
-            return max(1, round(sqrt(orders) / 10))
+            return max(self.floor if orders < _EXAMPLE_ORDERS else 2, round(sqrt(orders) / 10))
         least = max(1, int((self.min_support or 0) * orders) - 1)
         while self.min_support and orders and least / orders < self.min_support:
             least += 1
@@ -89,16 +97,16 @@ class Miner(Generic[Found]):
             return self.attempt(replace(self.search, min_count=workable)), workable
         raise self._refusal(problem, self.search.min_count, closed_helps)
 
-    def most_frequent(self, n: int) -> tuple[Found, int]:
-        """Lower the count until there are n results, or until there are no more."""
+    def most_frequent(self, n: int, floor: int = 1) -> tuple[Found, int]:
+        """Lower the count until there are n results, or until it reaches the floor."""
         too_high, found = (
             self.highest + 1,
             self.attempt(replace(self.search, min_count=self.highest + 1)),
         )
         for limit in (min(max(200_000, 4 * n), self.search.limit), self.search.limit):
             too_low = 0
-            while too_high - too_low > 1 and len(found) < n:
-                least = (too_high + too_low) // 2 if too_low else max(too_high * 2 // 5, 1)
+            while too_high > max(too_low + 1, floor) and len(found) < n:
+                least = (too_high + too_low) // 2 if too_low else max(too_high * 2 // 5, floor)
                 try:
                     found, too_high = (
                         self.attempt(replace(self.search, min_count=least, limit=limit)),
@@ -162,9 +170,11 @@ class Miner(Generic[Found]):
         )
 
 
-def describe(threshold: Threshold, least: int, orders: int) -> str:
+def describe(threshold: Threshold, least: int, orders: int, *, or_expected: bool = False) -> str:
     """Say what count is in force, and whether it was chosen for the user."""
     words = f"at least {counted(least, 'order')} (support {least / max(orders, 1):.3g})"
     if threshold.given:
         return f"Threshold: {words}."
+    if or_expected:
+        words += ", seen or expected by chance"
     return f"No threshold given, so using {words}. {option('min_support')} sets another."

@@ -10,7 +10,7 @@ from alsobought.kernels.jit import Codes
 from alsobought.neighbours.offers import Offers, tally
 from alsobought.neighbours.reasons import Why, reasons
 from alsobought.orders import Orders, Rows
-from alsobought.orders.rows import codes, count
+from alsobought.orders.rows import NO_CODES, codes, count
 from alsobought.runtime.parallel import run, weighted_spans
 
 TOP_SELLERS = 200  # further down, a reason gives the share alone
@@ -56,11 +56,15 @@ class PairRules:
 
     @staticmethod
     def mined(orders: Orders, antecedents: Codes, ranks: Codes, depth: int) -> "PairRules":
-        """Find the best `depth` rules of these products, which must be in ascending order."""
+        """Find the best `depth` rules of these products, which must be in ascending order.
+
+        One customer's habit makes no rule: they must not have placed half of its orders or more.
+        """
         holders = orders.baskets.having(antecedents, orders.width)
         least = least_rule_count(len(orders))
+        customers = orders.customer_of if len(orders.customers) else NO_CODES
         found, counts = tally(
-            holders, orders.baskets, Rows.singles(antecedents), ranks, depth, least
+            holders, orders.baskets, Rows.singles(antecedents), ranks, depth, least, customers
         )
         consequents = found.placed(antecedents, orders.width)
         return PairRules.ranked(consequents, counts, orders.order_counts, orders.ranks)

@@ -11,7 +11,7 @@ from alsobought.kernels.jit import Codes, Flags, Floats
 from alsobought.neighbours.reasons import UNKNOWN_CUSTOMER, Reasons, Why, reason_column, reasons
 from alsobought.orders import Rows
 from alsobought.orders.columns import pick
-from alsobought.orders.rows import codes
+from alsobought.orders.rows import NO_CODES, codes
 from alsobought.runtime.parallel import run, weighted_spans
 
 SOURCES = ("top_sellers", "favourites", "rules", "neighbours", "ease", "ranker")
@@ -76,16 +76,26 @@ class Offers:
 
 
 def tally(
-    voters: Rows, table: Rows, barred: Rows, ranks: Codes, n: int, least: int = 1
+    voters: Rows,
+    table: Rows,
+    barred: Rows,
+    ranks: Codes,
+    n: int,
+    least: int = 1,
+    customers: Codes = NO_CODES,
 ) -> tuple[Rows, Codes]:
     """Return the n items that most of each list's voters have, and their votes.
 
     A voter is a row of `table`. Ties go to the lower rank, and an item ranked -1 is left out.
+    So is one customer's habit, if the rows are orders and `customers` has each one's customer.
     """
+    if len(customers):
+        keys = voters.owners().astype(np.int64) << 32 | customers[voters.items] + 1
+        voters = Rows(voters.starts, voters.items[keys.argsort(kind="stable")])
 
     def count(lo: int, hi: int) -> tuple[Rows, Codes]:
         out = np.zeros((hi - lo, n, 2), np.int32)
-        tables = (voters.starts[lo : hi + 1], voters.items, table.starts, table.items)
+        tables = (voters.starts[lo : hi + 1], voters.items, customers, table.starts, table.items)
         kernels.tally(*tables, barred.starts[lo : hi + 1], barred.items, ranks, n, out.ravel())
         found = out[:, :, 1] >= least
         return Rows.from_sizes(found.sum(axis=1), out[:, :, 0][found]), out[:, :, 1][found]

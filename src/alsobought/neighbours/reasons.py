@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from alsobought.errors import counted
 from alsobought.orders.columns import pick
+from alsobought.orders.labels import NAME_WITH_ID
 from alsobought.reading.coded import number
 
 Reasons = NDArray[np.int32]
-NAME_WITH_ID = "{} ({})"
 UNKNOWN_CUSTOMER = "unknown customer; "
 
 

@@ -19,12 +19,18 @@ from alsobought.runtime.feedback import log
 
 @public
 def similar_customers(
-    data: Any, *, k: int = 10, customers: Any = None, **options: Unpack[ReadOptions]
+    data: Any,
+    *,
+    k: int = 10,
+    customers: Any = None,
+    exclude: Any = None,
+    **options: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """Return each customer's k nearest neighbours by the Jaccard index of all that they bought.
 
     The result is exact, and ties go to the lower id. `customers` takes one id or several; by
-    default all are covered. `data` and any further options are those of `read_orders`.
+    default all are covered. Products in `exclude` count in no history. `data` and any further
+    options are those of `read_orders`.
 
     >>> lines = {"order": [1, 1, 2, 3], "customer": ["ann", "ann", "bo", "cy"],
     ...          "product": ["tea", "jam", "tea", "egg"]}
@@ -32,7 +38,7 @@ def similar_customers(
     [('ann', 1, 'bo', 0.5, 1, 2)]
     """
     check_whole("k", k)
-    orders = read_orders(data, **options)
+    orders = read_orders(data, exclude=exclude, **options)
     queries = queries_for(orders, customers)
     found = nearest(orders.histories, orders.width, queries, k)
     report_left_out(int((orders.customer_of < 0).sum()), "order", "customer")

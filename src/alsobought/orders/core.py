@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,18 @@ from alsobought.errors import InputError, OptionError, counted, listed, option
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders import ids
 from alsobought.orders.index import Index
-from alsobought.orders.rows import Rows, codes, count, descending, renumbering
+from alsobought.orders.rows import NO_CODES, Rows, codes, count, descending, renumbering
 from alsobought.runtime.feedback import log
+
+LEVELS = ("product", "family", "aisle", "department")
+_SCOPES = ("aisle", "department")
+
+
+def split_scope(wanted: Any) -> tuple[str, str] | None:
+    """Read `aisle:NAME` or `department:NAME` as the level and the name."""
+    level, colon, name = str(wanted).partition(":")
+    level = level.strip().lower()
+    return (level, name.strip()) if colon and level in _SCOPES else None
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,7 @@ class Summary:
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     keyed_by_name: bool = False
+    fees: tuple[tuple[str, str], ...] = ()  # the id and the name of each fee that was set aside
     # Details that could not be read, by name. They stop only a job that needs them.
     problems: dict[str, str] = field(default_factory=dict)
     # Reads the orders that Instacart's layout keeps apart for evaluation, if there are any.
@@ -149,35 +159,84 @@ class Orders:
     def name_index(self) -> Index:
         return Index(self.products["name"], names=True)
 
+    @cached_property
+    def _group_indexes(self) -> dict[str, list[Index]]:
+        """For each level that can be a scope, each product's group by its name and by its id."""
+        columns = self.products.to_dict()
+        columns |= {self.level: columns["name"], f"{self.level}_id": columns["product"]}
+        return {
+            level: [
+                Index(columns[name], names=True)
+                for name in (level, f"{level}_id")
+                if name in columns
+            ]
+            for level in _SCOPES
+        }
+
     def match_products(self, wanted: Any, *, wildcards: bool = True) -> list[int]:
         """Return the products with this id, or else this name. `*` in a name is a wildcard."""
-        found = self.product_index.find(wanted) or self.name_index.find(wanted)
-        if found or not wildcards or "*" not in str(wanted):
-            return found
-        pattern = self.name_index.key(wanted).replace("[", "[[]").replace("?", "[?]")
-        return [code for code, key in enumerate(self.name_index.keys) if fnmatchcase(key, pattern)]
+        return self.product_index.find(wanted) or self.name_index.match(wanted, wildcards=wildcards)
+
+    def match_scope(self, wanted: Any, *, wildcards: bool = True) -> list[int]:
+        """As `match_products`, but `aisle:NAME` and `department:NAME` name all of theirs."""
+        found = self.match_products(wanted, wildcards=wildcards)
+        if not found and (scope := split_scope(wanted)):
+            for index in self._group_indexes[scope[0]]:
+                found = found or index.match(scope[1], wildcards=wildcards)
+        return found
 
     def find_products(self, wanted: Any, role: str, *, strict: bool = True) -> Codes:
-        """Return the products that these ids or names mean. If strict, refuse an unknown one."""
-        found = [np.empty(0, np.int32)]
+        """Return the products that ids, names or scopes mean. If strict, refuse an unknown one."""
+        found, match = [NO_CODES], self.match_products if role == "cart" else self.match_scope
         for each in ids.as_list(wanted):
-            found.append(codes(self.match_products(each)))
-            if len(self) and not len(found[-1]):
-                message = (
-                    f"{option(role)}: no order has the {self.level} {each!r}.{self._nearest(each)}"
-                )
-                if strict:
-                    raise OptionError(message)
-                log.warning("%s It is ignored.", message)
+            found.append(codes(match(each)))
+            if len(found[-1]) or not len(self) or (role == "exclude" and self.is_fee(each)):
+                continue
+            message = f"{option(role)}: {self._why_unknown(each)}"
+            if strict:
+                raise OptionError(message)
+            log.warning("%s It is ignored.", message)
         return codes(np.unique(np.concatenate(found)))
 
-    def _nearest(self, wanted: Any) -> str:
-        name, keys = str(wanted).casefold(), self.name_index.keys
-        spelling = {keys[code]: code for code in self.by_popularity.tolist()}
+    def is_fee(self, wanted: Any) -> bool:
+        """Say whether this is the id or the name of a fee that was set aside."""
+        return bool(self._fee_index.match(wanted))
+
+    @cached_property
+    def _fee_index(self) -> Index:
+        texts = [text for fee in self.summary.fees for text in fee]
+        return Index(pl.Series(texts, dtype=pl.String), names=True)
+
+    def _why_unknown(self, wanted: Any) -> str:
+        if self.is_fee(wanted):
+            return f"{wanted!r} was set aside as a fee. {option('keep_fees', True)} keeps fees."
+        if not (scope := split_scope(wanted)):
+            nearest = self._nearest(wanted, self.name_index)
+            return f"no order has the {self.level} {wanted!r}.{nearest}"
+        level, name = scope
+        if indexes := self._group_indexes[level]:
+            return f"no order has the {level} {name!r}.{self._nearest(name, indexes[0])}"
+        if self.level != "product":
+            return f"{wanted!r} names no {self.level}, which is the level that is mined."
+        return (
+            f"{wanted!r} needs each product's {level}, and {self.summary.source} has none. Give a "
+            f"catalogue with {option('products')}."
+        )
+
+    def _nearest(self, wanted: Any, index: Index) -> str:
+        name, keys = str(wanted).casefold(), index.keys
+        spelling = {str(keys[code]): code for code in self.by_popularity.tolist() if keys[code]}
         close = [key for key in spelling if name.removesuffix("s") in key][:4]
         close = close or get_close_matches(name, list(spelling)[:20_000], cutoff=0.75)
-        shown = [self.products["name"][spelling[key]] for key in close]
+        shown = [index.values[spelling[key]] for key in close]
         return f" The nearest names are {listed(shown)}; * is a wildcard." if close else ""
+
+    def without(self, products: Codes) -> "Orders":
+        """Return the orders as if these products' lines had not been read."""
+        recode = np.arange(self.width, dtype=np.int32)
+        recode[products] = -1
+        baskets = self.baskets.united(None, self.width, recode)
+        return replace(self, baskets=baskets).subset(baskets.sizes > 0)
 
     def subset(self, keep: Flags) -> "Orders":
         """Return the marked orders, as if they were all that had been read."""

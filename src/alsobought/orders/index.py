@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +30,9 @@ class Index:
 
     @cached_property
     def keys(self) -> list[Any]:
-        return list(map(self.key, self.values)) if self._text else self.values
+        if not self._text:
+            return self.values
+        return [None if value is None else self.key(value) for value in self.values]
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -51,4 +54,16 @@ class Index:
         [1]
         """
         key = self.key(value)
-        return [*self._shared.get(key, ()), self._positions[key]] if key in self._positions else []
+        if key is None or key not in self._positions:
+            return []
+        return [*self._shared.get(key, ()), self._positions[key]]
+
+    def match(self, value: Any, *, wildcards: bool = True) -> list[int]:
+        """As `find`, but if nothing has this very text, `*` in it stands for any."""
+        found = self.find(value)
+        if found or not (wildcards and self._text and "*" in str(value)):
+            return found
+        pattern = self.key(value).replace("[", "[[]").replace("?", "[?]")
+        return [
+            i for i, key in enumerate(self.keys) if key is not None and fnmatchcase(key, pattern)
+        ]

@@ -11,6 +11,8 @@ from alsobought.orders.columns import pick
 from alsobought.orders.rows import codes
 from alsobought.runtime.feedback import log
 
+NAME_WITH_ID = "{} ({})"  # how a name that several products have is shown
+
 
 def customer_labels(customers: pl.Series, wanted: list[Any]) -> tuple[pl.Series, Codes]:
     """Return each wanted customer as the user would write them, and their code or -1.

@@ -14,15 +14,17 @@ from alsobought.runtime.feedback import log
 
 @dataclass(frozen=True)
 class Selection:
-    """Orders in a period, then customers with enough of them, then a sample of those."""
+    """Orders in a period and of a size, then customers with enough, then a sample of those."""
 
     since: date | str | None = None
     until: date | str | None = None
+    max_basket: int | None = None
     min_orders: int | None = None
     sample: int | None = None
     seed: int | None = None
 
     def __post_init__(self) -> None:
+        check_whole("max_basket", self.max_basket)
         check_whole("min_orders", self.min_orders)
         check_whole("sample", self.sample)
         check_whole("seed", self.seed, 0)
@@ -34,9 +36,11 @@ class Selection:
     def apply(self, orders: Orders) -> Orders:
         by_date = self.since is not None or self.until is not None
         by_customer = self.sample is not None or (self.min_orders or 1) > 1
-        if not (by_date or by_customer):
+        if not (by_date or by_customer or self.max_basket):
             return orders
         keep = self._in_period(orders) if by_date else np.ones(len(orders), bool)
+        if self.max_basket:
+            keep = keep & (orders.baskets.sizes <= self.max_basket)
         if by_customer and keep.any():
             keep = keep & self._of_chosen_customers(orders, keep)
         selected = orders.subset(keep)

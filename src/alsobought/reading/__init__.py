@@ -26,12 +26,14 @@ __all__ = ["ReadOptions", "read_orders"]
 
 
 @public
-def read_orders(data: Any, **options: Unpack[ReadOptions]) -> Orders:
+def read_orders(data: Any, *, exclude: Any = None, **options: Unpack[ReadOptions]) -> Orders:
     """Read a shop's orders from a file, a folder, several paths, a table or a list of baskets.
 
     The shape, the columns and the spelling of values are recognised. Options such as
-    `order_column` override what was recognised, and `since`, `until`, `min_orders`, `sample` and
-    `seed` select orders. Given `Orders`, it only selects.
+    `order_column` override what was recognised, and `since`, `until`, `max_basket`, `min_orders`,
+    `sample` and `seed` select orders. Fees, such as postage, are set aside unless `keep_fees` is
+    true. `exclude` takes ids, names or scopes such as `"aisle:milk"`, and leaves out their lines.
+    Given `Orders`, it only selects and excludes.
 
     >>> orders = read_orders({"order_id": [1, 1, 2], "product": ["tea", "milk", "Tea"]})
     >>> orders
@@ -52,10 +54,17 @@ def read_orders(data: Any, **options: Unpack[ReadOptions]) -> Orders:
                 raise OptionError(
                     f"These orders are already read. Give {option(name)} to read_orders."
                 )
-        return selection.apply(data)
-    orders = _read(data, options)
-    report(orders)
-    return selection.apply(orders)
+        orders = data
+    else:
+        orders = _read(data, options)
+        report(orders)
+    orders = selection.apply(orders)
+    if len(excluded := orders.find_products(exclude, "exclude")):
+        orders = orders.without(excluded)
+        log.info(
+            "Excluded %s, which leaves %s.", counted(len(excluded), "product"), orders.totals()
+        )
+    return orders
 
 
 def _read(data: Any, options: ReadOptions, *, train: bool = False) -> Orders:

@@ -1,5 +1,8 @@
 """Turn lines into `Orders`: set some aside, and gather the rest into baskets."""
 
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,8 +14,9 @@ from alsobought.orders import Orders, Rows, SetAside, Summary
 from alsobought.orders.rows import renumbering, running_total
 from alsobought.reading import limits, vocabulary
 from alsobought.reading.cells import as_numbers, as_status, tidied
-from alsobought.reading.coded import Coded
+from alsobought.reading.coded import Coded, lookup, pairs
 from alsobought.reading.details import Details, cancelled_runs, run_orders, statuses
+from alsobought.reading.fees import fee_notes, marked_as_fees, named_as_fees
 from alsobought.reading.layout import LINE_ROLES
 from alsobought.reading.lines import Lines, read_lines
 from alsobought.reading.options import SHAPES, ReadOptions
@@ -21,7 +25,7 @@ from alsobought.reading.products import catalogue, line_products, product_ids
 from alsobought.reading.restarts import refuse_restarts
 
 _EXAMPLES = 3
-_TOTALS = "total or remark"
+_TOTALS, _FEE = "total or remark", "fee"
 
 
 def assemble(plan: Plan, options: ReadOptions) -> Orders:
@@ -31,14 +35,18 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         raise InputError(f"{plan.source} has no order lines. Expected at least one product.")
     order = run_orders(lines.columns, len(lines.sizes), first.key, headers, options)
     product, names = line_products(lines.columns, headers)
-    sieve = sift(plan, lines, order, product)
+    sieve = sift(plan, lines, order, product, options)
+    _refuse_no_lines(plan, sieve)
+    header = headers.get("product", headers.get("name", ""))
+    id_of, names = product_ids(sieve.product, header, names)
+    products = catalogue(sieve.product, id_of, lines.columns, plan.catalogues, names=names)
+    # A product's name may come from a catalogue, or from its other lines, so this comes last.
+    if not options.get("keep_fees") and (is_fee := named_as_fees(products["name"])).any():
+        sieve.drop_fees(lookup(lookup(is_fee, id_of.codes, False), sieve.product.codes, False))
+        _refuse_no_lines(plan, sieve)
+        products = products.filter(~is_fee)
+        id_of = id_of.through(Coded(renumbering(~is_fee)[:-1], products["product"]))
     product = sieve.product
-    id_of, names = product_ids(product, headers.get("product", headers.get("name", "")), names)
-    if not len(id_of.values):
-        reasons = ", ".join(f"{each.lines:,} for {each.reason}" for each in sieve.set_aside)
-        raise InputError(
-            f"{plan.source} has no line to use. Set aside: {reasons or 'only blanks'}."
-        )
     baskets, order = fill_baskets(lines.sizes, order, product.codes, id_of)
     details = Details(order, lines.columns, headers, options)
     customers, table = details.customers(), details.table()
@@ -50,14 +58,28 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         columns={role.lstrip("+"): header for role, header in headers.items() if role != "rival"},
         lines=sieve.total,
         set_aside=tuple(sieve.set_aside),
-        notes=(*plan.notes, *_guessed_encodings(plan)),
+        notes=(*plan.notes, *_guessed_encodings(plan), *fee_notes(sieve.fees)),
+        fees=tuple(sieve.fees),
         files=plan.files,
         keyed_by_name=names,
         problems=details.problems,
     )
-    products = catalogue(product, id_of, lines.columns, plan.catalogues, names=names)
     return Orders(
         baskets, products, customers.values.alias("customer"), customers.codes, table, summary
+    )
+
+
+def _refuse_no_lines(plan: Plan, sieve: "_Sieve") -> None:
+    if sieve.product.codes.max(initial=-1) < 0:
+        raise no_lines(plan.source, {each.reason: each.lines for each in sieve.set_aside})
+
+
+def no_lines(source: str, set_aside: Mapping[str, int]) -> InputError:
+    """Say that every line was set aside, given the number for each reason."""
+    reasons = ", ".join(f"{lines:,} for {reason}" for reason, lines in set_aside.items())
+    advice = f" {option('keep_fees', True)} keeps fees." if _FEE in set_aside else ""
+    return InputError(
+        f"{source} has no line to use. Set aside: {reasons or 'only blanks'}.{advice}"
     )
 
 
@@ -71,7 +93,7 @@ def _guessed_encodings(plan: Plan) -> list[str]:
     ]
 
 
-def sift(plan: Plan, lines: Lines, order: Coded, product: Coded) -> "_Sieve":
+def sift(plan: Plan, lines: Lines, order: Coded, product: Coded, options: ReadOptions) -> "_Sieve":
     """Set aside the lines that are no purchase."""
     sieve = _Sieve(lines, plan.headers(), product)
     shape = plan.purchases[0].shape
@@ -88,6 +110,8 @@ def sift(plan: Plan, lines: Lines, order: Coded, product: Coded) -> "_Sieve":
             sieve.drop_runs("not a purchase", status.where(browsing))
     if quantity := lines.columns.get("quantity"):
         sieve.drop("quantity of zero or less", quantity.where(as_numbers(quantity.values) <= 0))
+    if (kinds := lines.columns.get("line_type")) and not options.get("keep_fees"):
+        sieve.drop_fees(kinds.where(marked_as_fees(kinds.values)))
     return sieve
 
 
@@ -115,6 +139,7 @@ class _Sieve:
         self.lines, self.headers, self.product = lines, headers, product
         self.total = len(product.codes)
         self.set_aside: list[SetAside] = []
+        self.fees: Counter[tuple[str, str]] = Counter()  # the lines of each fee, by id and name
 
     @cached_property
     def _starts(self) -> Longs:
@@ -136,10 +161,27 @@ class _Sieve:
         self._record(reason, marked & (self.product.codes >= 0))
         self.product = self.product.without(marked)
 
+    def drop_fees(self, marked: Flags) -> None:
+        rows, columns = np.flatnonzero(marked & (self.product.codes >= 0)), self.lines.columns
+        sides = [
+            tidied(Coded(columns[role].codes[rows], columns[role].values))
+            for role in ("product", "name")
+            if role in columns
+        ]
+        coded, ids, names = pairs(sides[0], sides[-1])
+        texts = (each.column().cast(pl.String) for each in (ids, names))
+        for code, name, lines in zip(*texts, np.bincount(coded).tolist(), strict=True):
+            self.fees[code or name, name or code] += lines
+        self.drop(_FEE, marked)
+
     def _record(self, reason: str, marked: Flags) -> None:
         found = np.flatnonzero(marked)
         if not len(found):
             return
+        for place, earlier in enumerate(self.set_aside):
+            if earlier.reason == reason:
+                self.set_aside[place] = replace(earlier, lines=earlier.lines + len(found))
+                return
         rows = found[:_EXAMPLES]
         runs = np.searchsorted(self._starts, rows, side="right") - 1
         about = [r for r in self.lines.columns if r.startswith(("status", "cancelled", "void"))]

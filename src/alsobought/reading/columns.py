@@ -22,6 +22,7 @@ NAMEABLE = (
     "store",
     "aisle",
     "department",
+    "family",
 )
 # A column that the user names for no known role is kept under its plain name, after this mark.
 EXTRA = "+"

@@ -17,8 +17,11 @@ from alsobought.reading.options import ReadOptions
 from alsobought.reading.table import Table
 from alsobought.reading.vocabulary import plain
 
-PRODUCT_ROLES = ("product", "name", "variant", "aisle", "aisle_id", "department", "department_id")
-LINE_ROLES = (*PRODUCT_ROLES, "rival", "quantity")
+PRODUCT_ROLES = (
+    *("product", "name", "variant", "family"),
+    *("aisle", "aisle_id", "department", "department_id"),
+)
+LINE_ROLES = (*PRODUCT_ROLES, "rival", "quantity", "line_type")
 _LIST_SEPARATORS = ("|", ";", "\n", ",")
 _INDEX = re.compile(r"|id|index|unnamed[0-9]+|duplicated[0-9]+")
 

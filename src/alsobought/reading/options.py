@@ -26,6 +26,7 @@ class ReadOptions(TypedDict, total=False):
     store_column: str | None
     aisle_column: str | None
     department_column: str | None
+    family_column: str | None
     keep_columns: str | Sequence[str] | None
     products: Any
     shape: str | None
@@ -35,8 +36,10 @@ class ReadOptions(TypedDict, total=False):
     sheet: str | None
     date_order: str | None
     fill_down: bool
+    keep_fees: bool
     since: date | str | None
     until: date | str | None
+    max_basket: int | None
     min_orders: int | None
     sample: int | None
     seed: int | None

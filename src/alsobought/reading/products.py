@@ -21,7 +21,7 @@ from alsobought.reading.coded import Coded, Weights, encode, join, lookup, pairs
 from alsobought.reading.layout import PRODUCT_ROLES, Layout
 from alsobought.reading.vocabulary import plain
 
-_LEVELS = ("aisle", "department")
+_LEVELS = ("family", "aisle", "department")
 
 
 def line_products(
@@ -29,6 +29,8 @@ def line_products(
 ) -> tuple[Coded, bool | None]:
     """Return each line's product, and whether those are names (None: the values must tell)."""
     if "name" in columns:
+        if "variant" in columns:
+            columns.setdefault("family", tidied(columns["name"]))
         columns["name"] = _with_variant(tidied(columns["name"]), columns.get("variant"))
     name = columns.get("name")
     code = tidied(columns["product"]) if "product" in columns else None

@@ -94,6 +94,11 @@ HEADERS: dict[str, list[str]] = {
     "aisle_id": _each("aisle subcategory category", "id"),
     "department": _each("department dept category productcategory", "- name"),
     "department_id": _each("department dept category", "id"),
+    "family": [
+        *_each("parent", "sku asin productid productsku id -"),
+        *_each("handle producthandle itemgroupid", "-"),
+    ],
+    "line_type": _each("itemization lineitem orderitem line item", "type"),
     "store": _each("store shop branch outlet", "id no number code name -"),
     "till": [*_each("till register terminal kasse caisse caja", "id no nr number -"), "posid"],
     "country": ["country"],
@@ -226,5 +231,10 @@ EXPORTS = (
             "number": [],
         },
         blanks={"customer": ["0"]},
+    ),
+    Export(
+        "Clover",
+        signature=["Line Item Date", "Order Payment State"],
+        columns={"line_type": ["Service Charge"]},
     ),
 )

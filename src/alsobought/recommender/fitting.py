@@ -29,7 +29,7 @@ def fit(
     """Learn what to offer from a shop's orders.
 
     `method` is `ranker`, `ease`, `neighbours`, `rules`, `favourites` or `top_sellers`, and `k` is
-    the number of neighbours who vote. Products in `exclude`, such as postage, are never offered.
+    the number of neighbours who vote. Products in `exclude` are never offered.
     On a shop too small for the ranker to learn from, a simpler method takes its place:
     `Model.method` says which. `data` and any further options are those of `read_orders`.
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -79,6 +80,7 @@ class Model:
 
         `kind` is `new` (never bought), `again` (bought before) or `any`. Products are given by id
         or name. Those in `cart` and `exclude` are never offered, and with `only` no others are.
+        The last two also take scopes, such as `"aisle:milk"`.
         An unknown customer or product is logged as a warning, and otherwise ignored.
 
         >>> import alsobought as ab
@@ -199,8 +201,9 @@ class Model:
             raise OptionError(f"No order has the product {listed([product])}.")
         rules, sales = self.known.rules, self.known.sales
         left = max(found.tolist(), key=lambda code: sales.counts[code])
-        right = rules.consequents[left][:n]
-        counts = rules.counts[rules.consequents.starts[left] :][: len(right)]
+        offered = np.flatnonzero(self.known.ranks[rules.consequents[left]] >= 0)[:n]
+        right = rules.consequents[left][offered]
+        counts = rules.counts[rules.consequents.starts[left] + offered]
         sides = (counts, sales.counts[[left]], sales.counts[right])
         both, lefts, rights = (each.astype(np.float64) for each in sides)
         rated = [MEASURES[name](Counts(both, lefts, rights, sales.orders)) for name in _RULE[1:]]
@@ -213,6 +216,22 @@ class Model:
             | dict(zip(_RULE, numbers, strict=True))
             for code, *numbers in zip(*columns, strict=True)
         ]
+
+    def excluding(self, products: Any) -> "Model":
+        """Return this model, with these products too kept out of every list."""
+        excluded = self.orders.find_products(products, "exclude", strict=False)
+        if not len(excluded):
+            return self
+        known = copy(self.known)  # shares the tables that are worked out already
+        vars(known)["ranks"] = ranks = known.ranks.copy()
+        ranks[excluded] = -1
+        return Model(self.method, known, self.settings)
+
+    @property
+    def excluded(self) -> list[Any]:
+        """The ids of the products that it never offers."""
+        ids = self.orders.product_index.values
+        return [ids[code] for code in np.flatnonzero(self.known.ranks < 0).tolist()]
 
     @public
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -253,9 +272,11 @@ class Model:
             )
         if only is not None:
             stocked = singles(np.zeros(len(ranks)))
-            stocked[self._find(only, [])] = 1  # stock that never sold is nothing to report
+            stocked[self._find(only, [], scopes=True)] = (
+                1  # stock that never sold is nothing to report
+            )
             ranks = np.where(stocked, ranks, np.int32(-1))
-        if len(excluded := self._find(exclude, unknown)):
+        if len(excluded := self._find(exclude, unknown, scopes=True)):
             ranks = ranks.copy()
             ranks[excluded] = -1
         asked = Queries(self.known, customers, carts, kind, ranks, stocked)
@@ -264,11 +285,11 @@ class Model:
     def _customer(self, customer: Any) -> int:
         return -1 if customer is None else next(iter(self._customers.find(customer)), -1)
 
-    def _find(self, products: Any, unknown: list[Any]) -> Codes:
+    def _find(self, products: Any, unknown: list[Any], *, scopes: bool = False) -> Codes:
         """Return the products with these ids or names, and add the others to `unknown`."""
-        found = set[int]()
+        found, match = set[int](), self.orders.match_scope if scopes else self.orders.match_products
         for each in as_list(products):
-            matches = self.orders.match_products(each, wildcards=False)
+            matches = match(each, wildcards=False)
             found.update(matches)
             if not matches:
                 unknown.append(each)
@@ -279,7 +300,7 @@ class Model:
         spelt = []
         for each in as_list(products):
             wild = isinstance(each, str) and "*" in each
-            matches = self.orders.match_products(each) if wild else []
+            matches = self.orders.match_scope(each) if wild else []
             spelt += [self.orders.product_index.values[code] for code in matches] or [each]
         return None if products is None else spelt
 

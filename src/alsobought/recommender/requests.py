@@ -67,7 +67,7 @@ def recommend(
     table = model.recommend_all(
         who, carts, exclude=exclude, n=n, kind=kind, only=only, max_per_aisle=max_per_aisle
     )
-    if table.is_empty() and stock and not any(map(model.orders.match_products, stock)):
+    if table.is_empty() and stock and not any(map(model.orders.match_scope, stock)):
         log.warning(
             "There is nothing to offer: no order has any of %s. Give %s one id or name at a time.",
             listed(stock, 3),

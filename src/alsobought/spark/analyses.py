@@ -52,7 +52,12 @@ frequent_itemsets = _on_spark(mining.frequent_itemsets)
 
 
 def similar_customers(
-    data: DataFrame, *, k: int = 10, customers: Any = None, **options: Unpack[ReadOptions]
+    data: DataFrame,
+    *,
+    k: int = 10,
+    customers: Any = None,
+    exclude: Any = None,
+    **options: Unpack[ReadOptions],
 ) -> DataFrame:
     """Return what `alsobought.similar_customers` does, from and as a Spark DataFrame.
 
@@ -65,7 +70,7 @@ def similar_customers(
         queries = queries_for(shop.outline, customers)
     report_left_out(shop.survey.totals["guests"], "order", "customer")
     asked = None if customers is None else pick(shop.outline.customers, queries)
-    return neighbours_of(shop, asked, k)
+    return neighbours_of(shop.without(shop.outline.find_products(exclude, "exclude")), asked, k)
 
 
 def collaborative_filtering(

@@ -4,6 +4,7 @@ Which spellings are one product, and what it is called, depends on all the lines
 baskets hold *entries*, the distinct rows of the product's columns, and the driver settles those.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ import polars as pl
 from pyspark.sql import DataFrame
 
 from alsobought.errors import InputError
-from alsobought.kernels.jit import Codes
+from alsobought.kernels.jit import Codes, Flags
 from alsobought.mining.scope import segments_of
 from alsobought.orders import Orders, Rows, Summary
 from alsobought.orders.columns import pick
@@ -24,7 +25,7 @@ from alsobought.orders.selection import Selection
 from alsobought.reading import ReadOptions, tables_of
 from alsobought.reading.assembly import fill_baskets, sift
 from alsobought.reading.cells import tidied
-from alsobought.reading.coded import Coded, encode, number
+from alsobought.reading.coded import Coded, encode, lookup, number
 from alsobought.reading.columns import EXTRA
 from alsobought.reading.details import Details, run_orders, without_guests
 from alsobought.reading.frames import frame_table
@@ -34,6 +35,7 @@ from alsobought.reading.plan import Plan, make_plan
 from alsobought.reading.products import line_products
 from alsobought.reading.table import SAMPLE_ROWS, Batch, Table
 from alsobought.spark import sizes
+from alsobought.spark.codebook import Codebook
 from alsobought.spark.frames import chunks
 from alsobought.spark.keys import by_home, homes, keys_of, witnesses
 from alsobought.spark.mail import Batches, Letters, Mail, task_slots
@@ -50,6 +52,15 @@ class Reading:
     set_aside: dict[str, int]
     entries: pl.DataFrame  # with the number of `lines` that have each, and of those `kept`
     witnesses: pl.Series
+    fees: Counter[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Goods:
+    """For a second reading: each entry's product, and which of the products are fees."""
+
+    codebook: Codebook
+    is_fee: Flags
 
 
 @dataclass(frozen=True)
@@ -111,10 +122,15 @@ def _no_batches(_: object) -> Iterator[Batch]:
 
 
 def read_buckets(
-    data: DataFrame, names: list[str], plan: Plan, options: ReadOptions, by: str | None
+    data: DataFrame,
+    names: list[str],
+    plan: Plan,
+    options: ReadOptions,
+    by: str | None,
+    goods: Goods | None,
 ) -> tuple[Mail[Bucket | Reading], int]:
     """Return the buckets with what their lines showed, and about how many there are."""
-    reader = _Reader.of(plan, options, by)
+    reader = _Reader.of(plan, options, by, goods)
     layout, header = plan.purchases[0], plan.purchases[0].table.header or []
     lines = data.count() * (1 if layout.shape == "lines" else _BASKET)
     number = sizes.parts(lines, sizes.BUCKET_LINES, task_slots(data.sparkSession))
@@ -155,11 +171,12 @@ class _Reader:
     headers: dict[str, str]
     options: ReadOptions
     by: str | None
+    goods: Goods | None
 
     @staticmethod
-    def of(plan: Plan, options: ReadOptions, by: str | None) -> "_Reader":
+    def of(plan: Plan, options: ReadOptions, by: str | None, goods: Goods | None) -> "_Reader":
         plan = replace(plan, catalogues=[])
-        return _Reader(plan, plan.headers(), options | {"products": None}, by)
+        return _Reader(plan, plan.headers(), options | {"products": None}, by, goods)
 
     def homes(self, frame: pl.DataFrame, addresses: int) -> Codes:
         """Return each line's bucket. Lines of no order, which may be many, are spread out."""
@@ -186,15 +203,19 @@ class _Reader:
             return
         order = run_orders(lines.columns, len(lines.sizes), layout.key, self.headers, self.options)
         entries, entry_of, entry = self._entries(lines)
-        sieve = sift(self.plan, lines, order, entry)
+        sieve = sift(self.plan, lines, order, entry, self.options)
         kept = sieve.product.counts()
+        if self.goods:
+            is_fee = lookup(self.goods.is_fee, self.goods.codebook.recode(entries), False)
+            sieve.drop_fees(lookup(is_fee, sieve.product.codes, False))
         reading = Reading(
             sieve.total,
             {each.reason: each.lines for each in sieve.set_aside},
             entries.with_columns(lines=np.bincount(entry_of), kept=kept.astype(np.int64)),
             witnesses(pl.Series()),
+            sieve.fees,
         )
-        if not kept.any():
+        if sieve.product.codes.max() < 0:
             yield reading
             return
         same = Coded(codes(np.arange(entries.height)), entry.values)
@@ -244,6 +265,10 @@ class _Reader:
             summary,
         )
         orders = Selection(self.options.get("since"), self.options.get("until")).apply(orders)
+        if self.goods and (most := self.options.get("max_basket")):
+            codebook = self.goods.codebook  # two entries of one product count once
+            products = orders.baskets.united(None, codebook.width, codebook.recode(orders.products))
+            orders = orders.subset(products.sizes <= most)
         customer = pick(orders.customers, orders.customer_of)
         segment = customer.clear(len(orders)) if self.by is None else segments_of(orders, self.by)
         facts = pl.DataFrame({"customer": customer, "segment": segment}).cast(pl.String)

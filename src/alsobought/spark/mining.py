@@ -1,6 +1,6 @@
 """The steps of mining that touch baskets, as Spark jobs. The rest is the local code."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,26 +15,22 @@ from alsobought.errors import LimitError, OptionError, option
 from alsobought.kernels.jit import Codes, Flags, Longs
 from alsobought.mining.families import Families
 from alsobought.mining.pool import InMemory, Pool
-from alsobought.mining.scope import (
-    Elsewhere,
-    Scope,
-    allowed_products,
-    report_left_out,
-    rolled_up,
-)
-from alsobought.mining.search import Baskets, Search, TooMany
+from alsobought.mining.scope import Elsewhere, Scope, at_level, report_left_out
+from alsobought.mining.search import Baskets, Search, TooMany, find_families
+from alsobought.mining.tallies import PrefixTree, Repeats, size_classes
 from alsobought.orders import Rows
-from alsobought.orders.rows import codes, count, running_total
+from alsobought.orders.rows import NO_CODES, codes, count, running_total
 from alsobought.reading import ReadOptions
-from alsobought.reading.coded import Coded
+from alsobought.reading.coded import Coded, encode, join, lookup
 from alsobought.reading.vocabulary import plain
 from alsobought.runtime.parallel import weighted_spans
 from alsobought.spark import sizes
 from alsobought.spark.buckets import Bucket
+from alsobought.spark.codebook import Codebook
 from alsobought.spark.itemsets import spread_families
-from alsobought.spark.keys import settled
-from alsobought.spark.mail import Letters, Mail, task_slots
-from alsobought.spark.shop import Codebook, Shop, opened
+from alsobought.spark.keys import by_home, homes, keys_of, settled
+from alsobought.spark.mail import Letters, Mail, task_number, task_slots
+from alsobought.spark.shop import Outline, Shop, opened
 
 Found = TypeVar("Found")
 _MOST_ORDERS = np.iinfo(np.int32).max
@@ -49,15 +45,16 @@ class OnCluster(Elsewhere):
 
     def scope(self, options: ReadOptions, level: str, by: str | None, exclude: Any) -> Scope:
         shop = self.stack.enter_context(opened(self.data, options, by=by))
-        outline, codebook = shop.outline, shop.codebook
-        if level != "product" and len(outline):
-            products, groups = rolled_up(outline, level)
-            counts = Coded(groups, products["product"]).counts(outline.counts)
-            outline = replace(
-                outline, products=products, level=level, counts=codes(counts.clip(0, _MOST_ORDERS))
-            )
+        codebook = shop.codebook
+
+        def regroup(products: pl.DataFrame, groups: Codes) -> Outline:
+            nonlocal codebook
             codebook = codebook.through(groups, products.height)
-        pool = ClusterPool(shop, _View(codebook), allowed_products(outline, exclude))
+            counts = Coded(groups, products["product"]).counts(shop.outline.counts)
+            return replace(shop.outline, counts=codes(counts.clip(0, _MOST_ORDERS)))
+
+        outline, allowed = at_level(shop.outline, level, exclude, regroup)
+        pool = ClusterPool(shop, _View(codebook), allowed)
         if by is None or not len(outline):
             return Scope(outline, pool, None, None)
         spellings, orders = shop.survey.segments[0]
@@ -86,25 +83,52 @@ class _View:
         known = self.segment_of.values, pl.Series(self.segment_of.codes)
         return codes(bucket.facts["segment"].replace_strict(*known, default=-1).to_numpy())
 
+    def _chosen(self, bucket: Bucket) -> NDArray[np.intp]:
+        if self.segment is None:
+            return np.arange(len(bucket.baskets))
+        return np.flatnonzero(self.segments(bucket) == self.segment)
+
     def baskets(self, bucket: Bucket) -> Rows:
-        chosen, width = np.arange(len(bucket.baskets)), self.codebook.width
-        if self.segment is not None:
-            chosen = chosen[self.segments(bucket) == self.segment]
-        rows = bucket.baskets.take(chosen, width, self.codebook.recode(bucket))
+        width = self.codebook.width
+        rows = bucket.baskets.take(
+            self._chosen(bucket), width, self.codebook.recode(bucket.entries)
+        )
         if self.anchor is None:
             return rows
         return rows.take(rows.having(codes([self.anchor]), width).items, width)
 
+    def with_customers(self, bucket: Bucket) -> "Placed":
+        assert self.anchor is None
+        customers = encode(bucket.facts["customer"].gather(self._chosen(bucket)))
+        return Placed(self.baskets(bucket), customers.mapped(keys_of(customers.values)))
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Some baskets, and the customer who placed each."""
+
+    baskets: Rows
+    customers: Coded
+
+    def take(self, rows: Codes, width: int) -> "Placed":
+        customers = Coded(self.customers.codes[rows], self.customers.values).pruned()
+        return Placed(self.baskets.take(rows, width), customers)
+
+    @staticmethod
+    def stacked(parts: "Iterable[Placed]") -> "Placed":
+        baskets, customers = zip(*((each.baskets, each.customers) for each in parts), strict=True)
+        return Placed(Rows.stacked(list(baskets)), join(customers))
+
 
 @dataclass(frozen=True)
 class _Figures:
-    orders: int
-    longest: int
-    counts: Longs
+    sizes: Longs
+    sales: Longs
 
     def merged(self, other: "_Figures") -> "_Figures":
-        longest = max(self.longest, other.longest)
-        return _Figures(self.orders + other.orders, longest, self.counts + other.counts)
+        shorter, longer = sorted((self.sizes, other.sizes), key=len)
+        sizes = longer + np.pad(shorter, (0, len(longer) - len(shorter)))
+        return _Figures(sizes, self.sales + other.sales)
 
 
 @dataclass(frozen=True)
@@ -130,40 +154,72 @@ class ClusterPool:
         width = len(self.allowed)
 
         def measure(rows: Rows) -> Letters[_Figures]:
-            counts = count(rows.items, width).astype(np.int64)
-            yield 0, _Figures(len(rows), int(rows.sizes.max(initial=0)), counts)
+            sales = count(rows.items, width).astype(np.int64)
+            yield 0, _Figures(np.bincount(rows.sizes, minlength=1), sales)
 
         found = self.each(measure).fold(_Figures.merged, self.shop.bucket_count)
-        if found and found.counts.max(initial=0) >= _MOST_ORDERS:
+        if found and found.sales.max(initial=0) >= _MOST_ORDERS:
             raise LimitError(
-                f"One product or group is in {found.counts.max():,} orders, and the limit is "
+                f"One product or group is in {found.sales.max():,} orders, and the limit is "
                 f"{_MOST_ORDERS - 1:,}. Select a period with {option('since')}."
             )
-        return found or _Figures(0, 0, np.zeros(width, np.int64))
+        return found or _Figures(np.zeros(1, np.int64), np.zeros(width, np.int64))
 
     @property
     def total(self) -> int:
-        return self._figures.orders
+        return int(self.sizes.sum())
 
     @property
-    def longest(self) -> int:
-        return self._figures.longest
+    def sizes(self) -> Longs:
+        return self._figures.sizes
+
+    @cached_property
+    def sales(self) -> Codes:
+        return codes(self._figures.sales)
 
     @cached_property
     def counts(self) -> Codes:
-        return codes(self._figures.counts * self.allowed)
+        return codes(self.sales * self.allowed)
 
     def families(self, search: Search) -> Families:
         return spread_families(
             self.each, self.counts, self.total, search, task_slots(self.shop.session)
         )
 
-    def count_sets(self, sets: Rows) -> Codes:
-        allowed = self.allowed
-        counts = self.each(lambda rows: [(0, InMemory(Baskets(rows, allowed)).count_sets(sets))])
+    def count_sets(self, sets: Rows, *, by_size: bool = False) -> NDArray[np.int32]:
+        tree = PrefixTree.of(sets, self.sales)
+        classes = size_classes(self.sizes) if by_size else None
+        counts = self.each(lambda rows: [(0, tree.counts(rows, classes))])
         total = counts.fold(np.add, self.shop.bucket_count)
         assert total is not None
         return total
+
+    def repeats(self, sets: Rows) -> Repeats:
+        tree, tasks = PrefixTree.of(sets, self.sales), self.shop.bucket_count
+
+        def count_repeats(_: int, parts: Iterator[Placed]) -> Letters[Repeats]:
+            placed = Placed.stacked(parts)
+            yield 0, tree.repeats(placed.baskets, placed.customers.codes)
+
+        none = tree.repeats(Rows.singles(NO_CODES), NO_CODES)
+        if not self.shop.survey.customer_count:
+            return none
+        return self.by_customer(tasks).then(count_repeats).fold(Repeats.__add__, tasks) or none
+
+    def by_customer(self, addresses: int, *, guests: bool = False) -> Mail[Placed]:
+        """Send all of a customer's baskets to one address. Guests' go to any, if wanted."""
+        view, width = self.view, len(self.allowed)
+
+        def scatter(bucket: Bucket) -> Letters[Placed]:
+            placed = view.with_customers(bucket)
+            of_guests = task_number() % addresses if guests else -1
+            home_of = homes(placed.customers.values.hash(), addresses)
+            for home, rows in by_home(
+                lookup(home_of, placed.customers.codes, of_guests), addresses
+            ):
+                yield home, placed.take(rows, width)
+
+        return self.shop.buckets.each(scatter, addresses)
 
     def around(self, anchors: Codes, search: Search) -> list[Families]:
         allowed, width = self.allowed, len(self.allowed)
@@ -175,9 +231,9 @@ class ClusterPool:
         def size(found: Families) -> int:
             return found.set_count(1, search.max_size)
 
-        def alone(i: int, rows: Rows) -> Families:
+        def alone(i: int, placed: Placed) -> Families:
             timed = replace(search, deadline=seconds and monotonic() + seconds)
-            return InMemory(Baskets(rows, without(i))).families(timed)
+            return find_families(Baskets(placed.baskets, without(i)), timed)
 
         def spread(i: int) -> Families:
             view = replace(self.view, anchor=int(anchors[i]))
@@ -198,7 +254,7 @@ class ClusterPool:
         return self._in_parts(
             self.segment_sizes / len(self.shop.outline),
             lambda bucket, _: Rows.grouped(view.segments(bucket), number),
-            lambda _, rows: mine(InMemory(Baskets(rows, allowed))),
+            lambda _, own: mine(InMemory(Baskets(own.baskets, allowed), own.customers.codes)),
             lambda i: mine(ClusterPool(self.shop, replace(view, segment=i), allowed)),
             limit,
             len,
@@ -208,7 +264,7 @@ class ClusterPool:
         self,
         shares: NDArray[Any],
         members: Callable[[Bucket, Rows], Rows],
-        alone: Callable[[int, Rows], Found],
+        alone: Callable[[int, Placed], Found],
         spread: Callable[[int], Found],
         limit: int,
         size: Callable[[Found], int],
@@ -223,21 +279,20 @@ class ClusterPool:
         small = np.flatnonzero(shares * items <= room)
         spans = weighted_spans(running_total(shares[small] * items + 1), max(room, 1))
 
-        def scatter(bucket: Bucket) -> Letters[tuple[Codes, Rows]]:
-            rows = view.baskets(bucket)
-            of_parts = members(bucket, rows)
+        def scatter(bucket: Bucket) -> Letters[tuple[Codes, Placed]]:
+            placed = view.with_customers(bucket)
+            of_parts = members(bucket, placed.baskets)
             for address, (lo, hi) in enumerate(spans):
-                chosen = of_parts.take(small[lo:hi], len(rows))
-                yield address, (chosen.owners(), rows.take(chosen.items, width))
+                chosen = of_parts.take(small[lo:hi], len(placed.baskets))
+                yield address, (chosen.owners(), placed.take(chosen.items, width))
 
-        def work(address: int, letters: Iterator[tuple[Codes, Rows]]) -> Letters[tuple[int, Found]]:
-            (lo, hi), (owners, tables) = spans[address], zip(*letters, strict=True)
-            rows, of_parts = (
-                Rows.stacked(list(tables)),
-                Rows.grouped(np.concatenate(owners), hi - lo),
-            )
+        def work(
+            address: int, letters: Iterator[tuple[Codes, Placed]]
+        ) -> Letters[tuple[int, Found]]:
+            (lo, hi), (owners, parts) = spans[address], zip(*letters, strict=True)
+            placed, of_parts = Placed.stacked(parts), Rows.grouped(np.concatenate(owners), hi - lo)
             for place, part in enumerate(small[lo:hi].tolist()):
-                yield 0, (part, alone(part, rows.take(of_parts[place], width)))
+                yield 0, (part, alone(part, placed.take(of_parts[place], width)))
 
         done: dict[int, Found] = {}
         if len(small):

@@ -124,7 +124,7 @@ def search(shop: Shop, pairing: Pairing, k: int) -> Mail[Block | Best]:
     def scatter(bucket: Bucket) -> Letters[_Piece]:
         customers = encode(bucket.facts["customer"]).pruned()
         members = Rows.grouped(customers.codes, len(customers.values))
-        histories = bucket.baskets.united(members, width, codebook.recode(bucket))
+        histories = bucket.baskets.united(members, width, codebook.recode(bucket.entries))
         spellings = customers.values.cast(pl.String)
         for home, rows in by_home(pairing.home_of(spellings), pairing.blocks):
             yield home, (pick(spellings, rows), members.sizes[rows], histories.take(rows, width))

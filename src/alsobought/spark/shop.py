@@ -9,20 +9,23 @@ import numpy as np
 import polars as pl
 from pyspark.sql import SparkSession
 
-from alsobought.errors import InputError, OptionError, counted, option
+from alsobought.errors import OptionError, counted, option
 from alsobought.kernels.jit import Codes
 from alsobought.orders import Orders, Rows, SetAside, Summary
 from alsobought.orders.ids import as_list
 from alsobought.orders.rows import NO_CODES, codes, renumbering
 from alsobought.orders.selection import Selection
 from alsobought.reading import ReadOptions, report
-from alsobought.reading.coded import encode, lookup
+from alsobought.reading.assembly import no_lines
+from alsobought.reading.coded import Coded, encode
 from alsobought.reading.columns import EXTRA
+from alsobought.reading.fees import fee_notes, named_as_fees
 from alsobought.reading.options import SHAPES, check_options
 from alsobought.reading.plan import Plan
 from alsobought.reading.products import catalogue, line_products, product_ids
 from alsobought.runtime.feedback import log
-from alsobought.spark.buckets import SOURCE, Bucket, plan_for, read_buckets
+from alsobought.spark.buckets import SOURCE, Bucket, Goods, plan_for, read_buckets
+from alsobought.spark.codebook import Codebook
 from alsobought.spark.frames import readable
 from alsobought.spark.keys import keys_of, settled
 from alsobought.spark.mail import Mail
@@ -72,30 +75,6 @@ class Outline(Orders):
 
 
 @dataclass(frozen=True)
-class Codebook:
-    """Each entry's product, or -1, for the executors."""
-
-    entries: pl.DataFrame
-    products: Codes
-    width: int
-
-    def through(self, mapping: Codes, width: int) -> "Codebook":
-        return Codebook(self.entries, lookup(mapping, self.products, -1), width)
-
-    def recode(self, bucket: Bucket) -> Codes:
-        known = self.entries.with_columns(code=self.products)
-        found = bucket.entries.join(
-            known, self.entries.columns, "left", nulls_equal=True, maintain_order="left"
-        )["code"]
-        if found.has_nulls():
-            raise InputError(
-                "The DataFrame gave other products when it was read again. Save it first, or read "
-                "one version of the table."
-            )
-        return codes(found.to_numpy())
-
-
-@dataclass(frozen=True)
 class Shop:
     """`buckets` is a recipe: outside `opened`, running it reads the DataFrame again."""
 
@@ -105,6 +84,12 @@ class Shop:
     codebook: Codebook
     outline: Outline
     survey: Survey
+
+    def without(self, products: Codes) -> "Shop":
+        """Return the shop with these products in no basket."""
+        recode = np.arange(self.codebook.width, dtype=np.int32)
+        recode[products] = -1
+        return replace(self, codebook=self.codebook.through(recode, len(recode)))
 
 
 def asked_keys(customers: Any) -> pl.Series:
@@ -122,16 +107,25 @@ def opened(
     (lines, names), asked = readable(data), asked_keys(customers)
     with ExitStack() as stack:
         plan = plan_for(lines, names, options, stack)
-        letters, number = read_buckets(lines, names, plan, options, by)
-        letters = stack.enter_context(letters.kept())
-        survey = letters.each(lambda each: [(0, Survey.of(each, asked))]).fold(
-            Survey.merged, number
-        )
-        if survey is None or not survey.entries["kept"].sum():
-            aside = survey.set_aside.items() if survey else ()
-            reasons = ", ".join(f"{lines:,} for {reason}" for reason, lines in aside)
-            raise InputError(f"The DataFrame has no line to use. Set aside: {reasons or 'blanks'}.")
-        outline, codebook = _outline(plan, survey)
+
+        def read(keeping: ExitStack, goods: Goods | None) -> tuple[Mail[Any], int, Survey]:
+            letters, number = read_buckets(lines, names, plan, options, by, goods)
+            letters = keeping.enter_context(letters.kept())
+            surveys = letters.each(lambda each: [(0, Survey.of(each, asked))])
+            survey = surveys.fold(Survey.merged, number)
+            if survey is None or survey.totals["lines"] == survey.set_aside.total():
+                raise no_lines("The DataFrame", survey.set_aside if survey else {})
+            return letters, number, survey
+
+        first = stack.enter_context(ExitStack())
+        letters, number, survey = read(first, None)
+        products, everything, keyed_by_name = _settled_products(plan, survey)
+        is_fee = named_as_fees(products["name"]) & (not options.get("keep_fees"))
+        if is_fee.any() or options.get("max_basket"):
+            # Which orders count depends on what the products are, which is known only now.
+            first.close()
+            letters, number, survey = read(stack, Goods(everything, is_fee))
+        outline, codebook = _outline(plan, survey, products, everything, keyed_by_name)
         if (options.get("min_orders") or 1) > 1 and not len(survey.witnesses):
             replace(outline, total=1).need_customers(option("min_orders"))
         report(outline)
@@ -141,10 +135,13 @@ def opened(
         yield Shop(lines.sparkSession, buckets, number, codebook, outline, survey)
 
 
-def _outline(plan: Plan, survey: Survey) -> tuple[Outline, Codebook]:
-    """Settle the products as the local reader does, with each entry weighted by its lines."""
+def _settled_products(plan: Plan, survey: Survey) -> tuple[pl.DataFrame, Codebook, bool]:
+    """Settle the products as the local reader does, with each entry weighted by its lines.
+
+    Returns their catalogue, each entry's product, and whether their ids are names.
+    """
     entries = survey.entries.sort(pl.exclude(TALLIES))
-    lines, kept, orders = (entries[name].to_numpy() for name in TALLIES)
+    lines, kept = entries["lines"].to_numpy(), entries["kept"].to_numpy()
     entries, headers = entries.drop(TALLIES), plan.headers()
     columns = {column.name: encode(column) for column in entries}
     product, names = line_products(columns, headers, lines)
@@ -153,8 +150,15 @@ def _outline(plan: Plan, survey: Survey) -> tuple[Outline, Codebook]:
         product, headers.get("product", headers.get("name", "")), names, kept
     )
     products = catalogue(product, id_of, columns, plan.catalogues, names=names, weights=kept)
-    product = product.through(id_of)
-    counts = product.counts(orders)
+    return products, Codebook(entries, product.through(id_of).codes, products.height), names
+
+
+def _outline(
+    plan: Plan, survey: Survey, products: pl.DataFrame, codebook: Codebook, keyed_by_name: bool
+) -> tuple[Outline, Codebook]:
+    """Describe the selected orders, and number the products that they hold."""
+    product = Coded(codebook.recode(survey.entries.drop(TALLIES)), products["product"])
+    counts, headers = product.counts(survey.entries["orders"].to_numpy()), plan.headers()
     sold = counts > 0
 
     met = survey.customers[0] if survey.customers else pl.DataFrame({"value": [], "orders": []})
@@ -165,8 +169,9 @@ def _outline(plan: Plan, survey: Survey) -> tuple[Outline, Codebook]:
         columns={role.lstrip(EXTRA): name for role, name in headers.items() if role != "rival"},
         lines=survey.totals["lines"],
         set_aside=tuple(SetAside(*each, ()) for each in sorted(survey.set_aside.items())),
-        notes=plan.notes,
-        keyed_by_name=names,
+        notes=(*plan.notes, *fee_notes(survey.fees)),
+        keyed_by_name=keyed_by_name,
+        fees=tuple(survey.fees),
     )
     outline = Outline(
         Rows.singles(NO_CODES),
@@ -181,4 +186,4 @@ def _outline(plan: Plan, survey: Survey) -> tuple[Outline, Codebook]:
         counts=codes(np.minimum(counts[sold], np.iinfo(np.int32).max)),
         customer_count=survey.customer_count,
     )
-    return outline, Codebook(entries, renumbering(sold)[product.codes], outline.width)
+    return outline, codebook.through(renumbering(sold)[:-1], outline.width)

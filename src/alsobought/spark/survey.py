@@ -23,6 +23,7 @@ class Survey:
     set_aside: Counter[str]
     entries: pl.DataFrame  # with the `TALLIES` of each
     witnesses: pl.Series
+    fees: Counter[tuple[str, str]] = field(default_factory=Counter)
     # The customers who were asked for and a few more, and the segments: `value` and `orders`.
     customers: list[pl.DataFrame] = field(default_factory=list)
     segments: list[pl.DataFrame] = field(default_factory=list)
@@ -32,9 +33,8 @@ class Survey:
     def of(each: Bucket | Reading, asked: pl.Series) -> "Survey":
         if isinstance(each, Reading):
             entries = each.entries.with_columns(orders=pl.lit(0, pl.Int64))
-            return Survey(
-                Counter(lines=each.lines), Counter(each.set_aside), entries, each.witnesses
-            )
+            totals = Counter(lines=each.lines)
+            return Survey(totals, Counter(each.set_aside), entries, each.witnesses, each.fees)
         orders = count(each.baskets.items, each.entries.height).astype(np.int64)
         none = pl.lit(0, pl.Int64)
         customers = _tallied(each.facts["customer"])
@@ -49,6 +49,7 @@ class Survey:
             Counter(),
             each.entries.with_columns(lines=none, kept=none, orders=orders),
             witnesses(pl.Series()),
+            Counter(),
             [customers.filter(keys.is_in(pl.concat([asked, keys.bottom_k(2)]).implode()))],
             [_tallied(each.facts["segment"])],
             np.unique(keys.hash().to_numpy())[:_SKETCH],
@@ -61,6 +62,7 @@ class Survey:
             self.set_aside + other.set_aside,
             entries.group_by(pl.exclude(TALLIES)).sum(),
             pl.concat([self.witnesses, other.witnesses]).unique(),
+            self.fees + other.fees,
             _pooled(self.customers + other.customers),
             _pooled(self.segments + other.segments),
             np.union1d(self.lowest_hashes, other.lowest_hashes)[:_SKETCH],

@@ -23,6 +23,7 @@ def report(
     path: str | os.PathLike[str],
     *,
     title: str | None = None,
+    exclude: Any = None,
     min_support: float | str | None = None,
     min_count: int | None = None,
     max_results: int = MAX_RULES,
@@ -32,6 +33,7 @@ def report(
 
     `data` is a model, its file, or what `read_orders` takes, with any further options. The
     thresholds are those of `association_rules`, and set how far down the page's sliders reach.
+    Products in `exclude`, and those that a model never offers, are in no rule or list.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -47,7 +49,10 @@ def report(
     data = load(saved) if saved else data
     orders = read_orders(data.orders if isinstance(data, Model) else data, **options)
     check_destination(path, [saved] if saved else orders.summary.files)
-    catalogue = Catalogue(orders)
+    excluded = orders.products["product"].gather(orders.find_products(exclude, "exclude")).to_list()
+    if isinstance(data, Model):  # a selection may have left some of them out already
+        excluded += [each for each in data.excluded if orders.product_index.find(each)]
+    catalogue = Catalogue(orders, excluded)
     found = rules(catalogue, wanted)
     page = report_page(overview(catalogue, title), found).encode(errors="replace")
     with replacing(path) as file:

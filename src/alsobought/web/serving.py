@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from alsobought.errors import check_whole
+from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions
 from alsobought.recommender import Model, fit, load
 from alsobought.recommender.requests import model_file, refuse_for_model
@@ -29,6 +30,7 @@ def create_app(
     allow_host: str | Sequence[str] = (),
     cors: str | Sequence[str] = (),
     title: str | None = None,
+    exclude: Any = None,
     min_support: float | str | None = None,
     min_count: int | None = None,
     max_results: int = MAX_RULES,
@@ -51,7 +53,7 @@ def create_app(
     key = _key(api_key)
     hosts = hosts_for("*" if key else HOST, lowered(allow_host), key)
     rules = RuleOptions(min_support, min_count, max_results)
-    settings = Settings(key, hosts, lowered(cors), title, rules)
+    settings = Settings(key, hosts, lowered(cors), title, rules, as_list(exclude))
     return build_app(Stock(_model(source, {}), settings))
 
 
@@ -66,6 +68,7 @@ def serve(
     cors: str | Sequence[str] = (),
     access_log: bool = False,
     title: str | None = None,
+    exclude: Any = None,
     min_support: float | str | None = None,
     min_count: int | None = None,
     max_results: int = MAX_RULES,
@@ -78,7 +81,8 @@ def serve(
     `source` is a model, or its file, which is watched for a newer one. Anything else is fitted
     first, with `method` and the options of `read_orders`. `api_key` defaults to the variable
     ALSOBOUGHT_API_KEY, and a `host` that other machines can reach needs one. The thresholds choose
-    the explorer's rules. `on_ready` is called with the service's address; port 0 takes a free one.
+    the explorer's rules. Products in `exclude` are in no rule or offer. `on_ready` is called with
+    the service's address; port 0 takes a free one.
     """
     _need_extra()
     from alsobought.web.service import server
@@ -87,7 +91,7 @@ def serve(
     key = _key(api_key)
     hosts = hosts_for(host, lowered(allow_host), key)
     rules = RuleOptions(min_support, min_count, max_results)
-    settings = Settings(key, hosts, lowered(cors), title, rules)
+    settings = Settings(key, hosts, lowered(cors), title, rules, as_list(exclude))
     # The port is taken first: a clash should not wait for a long fit.
     with server.ending_quietly(), server.listen(host, port) as listener:
         address = f"http://{in_address(host)}:{listener.getsockname()[1]}"

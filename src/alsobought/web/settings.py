@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
+from typing import Any
 
 from alsobought.errors import OptionError, option
 from alsobought.web.views.rules import RuleOptions
@@ -26,6 +27,7 @@ class Settings:
     origins: tuple[str, ...]
     title: str | None
     rules: RuleOptions
+    exclude: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
         key = self.api_key

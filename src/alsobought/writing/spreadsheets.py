@@ -11,6 +11,7 @@ from alsobought.runtime.parallel import even_spans
 
 _SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_575, 32_767, 15
 _FORMULA = r"^([=+\-@\t\r])"
+_SIDES = ("antecedent", "consequent", "antecedent_name", "consequent_name")
 
 
 def _as_json(name: str) -> pl.Expr:
@@ -23,6 +24,22 @@ def _as_json(name: str) -> pl.Expr:
     )
 
 
+def _with_lookup_columns(table: pl.DataFrame) -> pl.DataFrame:
+    """Give rules plain copies of their sides, where a side is one product: `[7]` matches no 7."""
+    if "lift" not in table.columns or any(
+        table.schema.get(f"{name}s") != pl.List or name in table.columns for name in _SIDES
+    ):
+        return table
+    plain = [
+        pl.when(pl.col(f"{name}s").list.len() == 1)
+        .then(pl.col(f"{name}s").list.first())
+        .alias(name)
+        for name in _SIDES
+    ]
+    place = table.columns.index("lift") + 1
+    return table.select(pl.nth(range(place)), *plain, pl.nth(range(place, table.width)))
+
+
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(
         _as_json(name) for name, kind in table.schema.items() if kind.is_nested()
@@ -32,7 +49,8 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 def write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     """Write CSV in which text that a spreadsheet would run starts with an apostrophe."""
     for lo, hi in even_spans(table.height, 1 << 18):
-        part = table.slice(lo, hi - lo).with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
+        part = _with_lookup_columns(table.slice(lo, hi - lo))
+        part = part.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
         file.write(_flat(part).write_csv(include_header=lo == 0).encode())
         report_progress("Writing" * (table.height > hi - lo), hi / max(table.height, 1))
 
@@ -56,6 +74,7 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
         raise OutputError(
             f"The result has {table.height:,} rows, and a worksheet holds {_SHEET_ROWS:,}. {advice}"
         )
+    table = _with_lookup_columns(table)
     columns = [_exact(column) for column in _flat(table)]
     widths = [
         max(column.head(200).cast(pl.String).str.len_chars().drop_nulls(), default=0)

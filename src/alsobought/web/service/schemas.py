@@ -54,7 +54,7 @@ class Question(Cart):
         json_schema_extra={"examples": [{"customer": 1001, "cart": [101], "n": 5, "kind": "new"}]}
     )
 
-    exclude: Ids | None = Field(None, description="Products never to offer.")
+    exclude: Ids | None = Field(None, description="Products never to offer, or `aisle:NAME`.")
     only: Ids | None = Field(None, description="Offer only these, such as what is in stock.")
     n: Count = Field(10, description="The length of the list.")
     kind: Literal["new", "again", "any"] = Field(

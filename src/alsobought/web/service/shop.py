@@ -18,8 +18,9 @@ class Shop:
     """The explorer's data is made on first use, so a service that only recommends never pays."""
 
     def __init__(self, model: Model, settings: Settings) -> None:
+        model = model.excluding(settings.exclude)
         model.warm()
-        self.model, self.catalogue = model, Catalogue(model.orders)
+        self.model, self.catalogue = model, Catalogue(model.orders, model.excluded)
         self._settings, self._mining = settings, Lock()
         self.loaded_at = time()
 

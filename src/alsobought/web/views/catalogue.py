@@ -1,5 +1,6 @@
 """Products as the explorer shows them, and the search for one by a few typed letters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from alsobought.kernels.jit import Codes
+from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders import Orders, ids
 from alsobought.orders.rows import codes
 
@@ -17,7 +18,15 @@ Card = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
+    """`excluded` has the ids of products that are in no rule, offer or list of top sellers."""
+
     orders: Orders
+    excluded: Sequence[Any] = ()
+
+    @cached_property
+    def shown(self) -> Flags:
+        """Mark the products that are not excluded."""
+        return ~np.isin(np.arange(self.orders.width), self.find(list(self.excluded)))
 
     @cached_property
     def levels(self) -> list[str]:

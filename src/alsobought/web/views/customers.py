@@ -53,7 +53,7 @@ def customer(catalogue: Catalogue, wanted: int | str | None) -> dict[str, Any] |
     query = codes([code])
     near = nearest(orders.histories, orders.width, query, _NEIGHBOURS)
     others = near.rows.items.tolist()
-    request = Request.of(orders, None, None, _OFFERS)
+    request = Request.of(orders, None, catalogue.excluded, _OFFERS)
     find = rule_finder(orders, request.ranks)
     offers = request.table(orders.histories, orders.customers[query], query, near.rows, find)
     products = catalogue.find(offers["product"].to_list())

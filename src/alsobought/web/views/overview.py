@@ -18,6 +18,7 @@ _PERIODS = ((70, "day", "1d"), (800, "week", "1w"), (None, "month", "1mo"))
 def overview(catalogue: Catalogue, title: str | None = None) -> dict[str, Any]:
     orders = catalogue.orders
     sizes, dates = orders.baskets.sizes, _dates(orders)
+    sellers = orders.by_popularity[catalogue.shown[orders.by_popularity]]
     return {
         "title": title or PurePath(orders.summary.source).name or "Orders",
         "orders": len(orders),
@@ -32,7 +33,7 @@ def overview(catalogue: Catalogue, title: str | None = None) -> dict[str, Any]:
         "levels": catalogue.levels,
         "groups": _groups(catalogue),
         "baskets": _baskets(sizes) if len(orders) else None,
-        "top_sellers": catalogue.cards(orders.by_popularity[:_TOP_SELLERS]),
+        "top_sellers": catalogue.cards(sellers[:_TOP_SELLERS]),
         "week": _week(orders, dates),
         "trend": None if dates is None else _trend(dates),
     }
@@ -48,7 +49,8 @@ def _groups(catalogue: Catalogue) -> list[dict[str, Any]]:
     if not catalogue.levels:
         return []
     return (
-        catalogue.table.group_by(name=catalogue.levels[-1])
+        catalogue.table.filter(catalogue.shown)
+        .group_by(name=catalogue.levels[-1])
         .agg(purchases=pl.col("orders").cast(pl.Int64).sum())
         .drop_nulls()
         .sort("purchases", "name", descending=[True, False])

@@ -1,4 +1,4 @@
-"""Pair rules as columns of counts, from which the page derives every measure."""
+"""Pair rules as columns of counts and evidence. The page derives the textbook measures."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from alsobought.mining.thresholds import Threshold, fraction
 from alsobought.web.views.catalogue import Catalogue
 
 MAX_RULES = 100_000
+_EVIDENCE = ("adjusted_lift", "strength", "q_value")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class RuleOptions:
 def rules(catalogue: Catalogue, options: RuleOptions) -> dict[str, Any]:
     """Return the rules in the library's sequence, and the products that they point to."""
     orders = catalogue.orders
-    table = association_rules(orders, **asdict(options))
+    table = association_rules(orders, exclude=catalogue.excluded, **asdict(options))
     sides = pl.concat([table[side].list.first() for side in ("antecedents", "consequents")])
     products, places = np.unique(
         orders.products["product"].search_sorted(sides), return_inverse=True
@@ -46,8 +47,11 @@ def rules(catalogue: Catalogue, options: RuleOptions) -> dict[str, Any]:
     )
     return {
         "orders": len(orders),
+        "has_customers": len(orders.customers) > 0,
         "products": catalogue.cards(products, shelf=shelves),
         "left": places[: table.height].tolist(),
         "right": places[table.height :].tolist(),
-        "count": table["count"].to_list(),
+        **table.select("count", "customers", pl.col(_EVIDENCE).round_sig_figs(4)).to_dict(
+            as_series=False
+        ),
     }

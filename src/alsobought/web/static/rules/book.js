@@ -3,11 +3,15 @@
 
 import { searchable } from "lib/format.js";
 
+const EVIDENCE = ["customers", "adjusted_lift", "strength", "q_value"];
+
 export class RuleBook {
   #sequences = new Map();
 
-  constructor({ orders, products, left, right, count }, level) {
+  constructor({ orders, products, left, right, count, ...evidence }, level) {
     Object.assign(this, { orders, products, level, size: count.length });
+    this.hasCustomers = evidence.has_customers;
+    for (const name of EVIDENCE) this[name] = Float64Array.from(evidence[name]);
     this.left = Int32Array.from(left);
     this.right = Int32Array.from(right);
     const column = (value) => Float64Array.from(count, value);
@@ -35,6 +39,7 @@ export class RuleBook {
       support: support[i],
       confidence: confidence[i],
       lift: lift[i],
+      ...Object.fromEntries(EVIDENCE.map((name) => [name, this[name][i]])),
     };
   }
 

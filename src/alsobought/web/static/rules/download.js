@@ -11,6 +11,10 @@ const COLUMNS = {
   support: ({ support }) => support,
   confidence: ({ confidence }) => confidence,
   lift: ({ lift }) => lift,
+  customers: ({ customers }) => customers,
+  adjusted_lift: ({ adjusted_lift }) => adjusted_lift,
+  strength: ({ strength }) => strength,
+  q_value: ({ q_value }) => q_value,
 };
 
 /** Text that a spreadsheet would run as a formula starts with an apostrophe. */

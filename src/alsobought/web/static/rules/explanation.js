@@ -5,7 +5,7 @@ import { EDGE } from "lib/colours.js";
 import { counted, multiple, percent, whole } from "lib/format.js";
 import { Meter } from "ui/parts.js";
 
-const FEW_ORDERS = 10;
+const FALSE_DISCOVERY_RATE = 0.05; // as for `rules --significant`
 
 const bold = (text) => html`
   <b><bdi>${text}</bdi></b>
@@ -17,7 +17,20 @@ function comparison(lift) {
   return [bold(`${percent(1 - lift)} less often`), " than usual."];
 }
 
-export function Explanation({ rule, orders, onSwap }) {
+/** Says how far the rule would hold for other customers. */
+function verdict({ count, customers, lift, adjusted_lift, q_value }, hasCustomers) {
+  if (hasCustomers && customers === 1 && count > 1)
+    return "One customer placed all of those orders, so this may be no more than their habit.";
+  const who = hasCustomers ? `Those come from ${counted(customers, "customer")}. ` : "";
+  const allowing = "Allowing for the sizes of the baskets,";
+  if (q_value <= FALSE_DISCOVERY_RATE)
+    return `${who}${allowing} that is ${multiple(adjusted_lift)} times what chance would give.`;
+  if (lift < 1.05) return who;
+  if (adjusted_lift < 1.05) return `${who}${allowing} that is no more than chance would give.`;
+  return `${who}That is too little evidence to rule out chance.`;
+}
+
+export function Explanation({ rule, orders, hasCustomers, onSwap }) {
   const { left, right, count, confidence, lift } = rule;
   const bars = [
     [`Orders with ${left.name}`, count, left.orders, undefined],
@@ -38,11 +51,8 @@ export function Explanation({ rule, orders, onSwap }) {
           ]}
         </p>
         <p class="hint">
-          ${
-            count < FEW_ORDERS
-              ? "With so few orders, this may be chance. "
-              : `The two are together in ${percent(rule.support)} of all orders. `
-          }
+          ${`The two are together in ${percent(rule.support)} of all orders. `}
+          ${`${verdict(rule, hasCustomers)} `}
           <button class="link" onClick=${onSwap}>See it the other way round</button>
         </p>
       </div>

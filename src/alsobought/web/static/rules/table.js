@@ -10,11 +10,11 @@ export const COLUMNS = {
   left: { title: "Orders with" },
   right: { title: "Also have" },
   count: { title: "Orders", show: whole },
+  customers: { title: "Customers", show: whole },
   support: { title: "Support", show: percent },
   confidence: { title: "Confidence", show: percent },
   lift: { title: "Lift", show: times },
 };
-const MEASURES = Object.entries(COLUMNS).filter(([, { show }]) => show);
 
 /** A heading sorts one way, then the other, and then gives the usual sequence back. */
 function Head({ name, sort, change }) {
@@ -47,6 +47,8 @@ function step(event) {
 }
 
 export function Table({ book, found, sort, page, chosen, colours, change, update, choose }) {
+  const names = Object.keys(COLUMNS).filter((name) => name !== "customers" || book.hasCustomers);
+  const measures = names.filter((name) => COLUMNS[name].show);
   const last = Math.ceil(found.length / PAGE);
   const shown = Math.min(Math.max(page, 1), last);
   const rules = Array.from(found.subarray((shown - 1) * PAGE, shown * PAGE), (i) => book.rule(i));
@@ -65,7 +67,7 @@ export function Table({ book, found, sort, page, chosen, colours, change, update
     <table class="rules">
       <thead>
         <tr>
-          ${Object.keys(COLUMNS).map(
+          ${names.map(
             (name) => html`
               <${Head} ...${{ name, sort, change }} />
             `,
@@ -85,9 +87,9 @@ export function Table({ book, found, sort, page, chosen, colours, change, update
                 </button>
               </td>
               <td class="by-right"><${ProductName} product=${rule.right} colours=${colours} /></td>
-              ${MEASURES.map(
-                ([name, { show }]) => html`
-                  <td class="by-${name} number">${show(rule[name])}</td>
+              ${measures.map(
+                (name) => html`
+                  <td class="by-${name} number">${COLUMNS[name].show(rule[name])}</td>
                 `,
               )}
             </tr>

@@ -83,12 +83,13 @@ function Book({ book, shop, params, update }) {
   const some = found.length < book.size ? `${whole(found.length)} of ` : "";
   const sequence = sort.column
     ? `Sorted by “${COLUMNS[sort.column].title}”`
-    : "The strongest come first, allowing for luck";
+    : "The strongest come first, allowing for large baskets, habits and luck";
 
   const results = () => html`
     <${Explanation}
       rule=${chosen}
       orders=${book.orders}
+      hasCustomers=${book.hasCustomers}
       onSwap=${() => show({ left: chosen.right, right: chosen.left })}
     />
     <div class="columns wide-first">

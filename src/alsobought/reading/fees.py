@@ -1,0 +1,113 @@
+"""Recognise lines that are not goods: postage, tips, charges, discounts and adjustments.
+
+A name is a fee's only if all of it says so. `Next Day Carriage` is one, and `French Carriage
+Lantern`, `Steak Tips` and `Shipping Box` are not.
+"""
+
+from collections import Counter
+
+import polars as pl
+
+from alsobought.errors import listed, option
+from alsobought.kernels.jit import Flags
+from alsobought.reading.cells import as_status
+
+
+def _any(words: str) -> str:
+    """Match one of these words. An underscore is a space within a phrase."""
+    return f"(?:{'|'.join(words.split()).replace('_', ' ')})"
+
+
+def _phrase(heads: str, qualifiers: str) -> str:
+    """Match one of the heads, with nothing around it but qualifiers and further heads."""
+    other = _any(f"{qualifiers} {heads} and for of to by de")
+    return f"(?:{other} )*{_any(heads)}(?: {other})*"
+
+
+_CHARGE = "charges? costs? rate"
+_DELIVERY = (
+    "postage shipping delivery freight handling p_and_p s_and_h versand versandkosten "
+    "lieferkosten livraison frais_de_port env[ií]o"
+)
+_SERVICE_LEVELS = (
+    r"next same \d+(?:st|nd)? days? hours? overnight saturday sunday weekend standard express "
+    "expedited economy priority premium free flat local home domestic international overseas "
+    "worldwide uk eu europe us usa mainland extra additional return dotcom online web order "
+    f"{_CHARGE}"
+)
+_CARRIERS = (
+    "first second class special tracked signed recorded ground air courier royal_mail ups usps "
+    "dhl dpd fedex packing packaging post insurance protection upgrade route frais gastos"
+)
+_CHARGED_FOR = (
+    "service bank card credit_card payment processing packing packaging bags? carrier_bag "
+    "plastic_bag paper_bag cover corkage booking admin minimum_order small_order late restocking "
+    "convenience misc miscellaneous other extra additional table"
+)
+_NAMES = (
+    _phrase(_DELIVERY, f"{_SERVICE_LEVELS} {_CARRIERS}"),
+    _phrase("carriage", _SERVICE_LEVELS),
+    _phrase("tips? gratuity gratuities trinkgeld pourboire propina", "auto driver staff delivery"),
+    _phrase(
+        "discounts? coupons? rabatt remise descuento",
+        "order staff employee member loyalty promo promotional manual trade volume store code",
+    ),
+    _phrase("adjust adjustments? rounding write_off", "manual price balance cash stock bad_debt"),
+    _phrase("sales_tax vat mwst tva", "standard reduced"),
+    f"(?:{_any(_CHARGED_FOR)} )+(?:charges?|levy|tax)",
+    r"(?:.+ )?(?:surcharges?|commission)",
+    # A Fee is also a fairy, in German.
+    rf"(?:(?:{_any(_CHARGED_FOR)}|{_any(_DELIVERY)}|{_any(_SERVICE_LEVELS)}"
+    "|amazon|ebay|paypal|platform|transaction|set ?up|cancell?ation|recycling|environmental|eco"
+    "|rush|pickup|minimum|cod|checkout|regulatory) )*fees?",
+    r"(?:(?:single use|plastic|paper) )?(?:carrier|checkout) bag",
+    "(?:bottle|can|container|crate) deposits?|pfand",
+    "manual(?: entry)?|custom amount|post and pack(?:ing|aging)|tax",
+)
+_NAME = f"^(?:{'|'.join(_NAMES)})$"
+# An amount, as in `Tip 15%` or `Bag charge 10p`.
+_AMOUNT = r"[$£€] ?[\d.,]+|[\d.,]+ ?(?:%|€|p\b)"
+# A label and its particulars, as in `Shipping: UPS Ground` or `Discount (SUMMER10)`.
+_LABELLED = r"^\s*(?:postage|shipping|delivery|discount|coupon|service charge|fee)\s*[:(]"
+# Every fee's name has one of these, which spares a long catalogue the work of tidying its names.
+_HINT = (
+    "(?i)post|ship|deliver|freight|handling|&|versand|liefer|livraison|frais|env|carri|tip|gratuit"
+    "|trinkgeld|pourboire|propina|discount|coupon|rabatt|remise|descuento|adjust|rounding|write"
+    "|tax|vat|mwst|tva|charge|levy|commission|fee|checkout|deposit|pfand|manual|custom| and "
+)
+# What exports write under a line's type, or under a heading such as Clover's `Service Charge`.
+_MARK = (
+    "^(?:shipping|postage|freight|fees?|tax|coupon|discount|tip|gratuity|service ?charge|surcharge"
+    "|adjustment|custom amount|true)$"
+)
+
+
+def named_as_fees(names: pl.Series) -> Flags:
+    """Mark the names that are wholly a fee's.
+
+    >>> named_as_fees(pl.Series(["Next Day Carriage", "FRENCH CARRIAGE LANTERN"])).tolist()
+    [True, False]
+    """
+    names = names.cast(pl.String)
+    marked = names.str.contains(_HINT).fill_null(False).to_numpy().copy()
+    text = names.filter(marked).str.to_lowercase().str.normalize("NFC")
+    words = (
+        text.str.replace_all(_AMOUNT, " ")
+        .str.replace_all("&", " and ")
+        .str.replace_all(r"[\W_]+", " ")
+        .str.strip_chars()
+    )
+    marked[marked.copy()] = (words.str.contains(_NAME) | text.str.contains(_LABELLED)).to_numpy()
+    return marked
+
+
+def marked_as_fees(line_types: pl.Series) -> pl.Series:
+    """Mark the values of an export's column of line types that mean a fee."""
+    return as_status(line_types).str.contains(_MARK)
+
+
+def fee_notes(fees: Counter[tuple[str, str]]) -> list[str]:
+    """Name the fees for the summary, given the lines of each id and name."""
+    names = dict.fromkeys(name for _, name in sorted(fees, key=lambda fee: (-fees[fee], fee)))
+    note = f"Set aside as fees: {listed(names, 20)}. {option('keep_fees', True)} keeps them."
+    return [note] if names else []
