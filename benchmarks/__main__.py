@@ -12,7 +12,7 @@ from benchmarks.harness import Bench, row
 
 GROUPS = (
     *("startup", "reading", "writing", "pairs", "itemsets", "neighbours"),
-    *("recommender", "graph", "service", "quality", "shapes"),
+    *("recommender", "graph", "service", "evidence", "quality", "shapes"),
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -63,6 +63,13 @@ def neighbours(histories, customer, k):
     return sorted(others, key=lambda each: (-Fraction(each[1], each[2]), each[0]))[:k]
 
 
+def is_habit(orders, products):
+    """Say whether one customer placed two or more of these products' orders, and half or more."""
+    buyers = [customer for customer, basket in orders if products <= set(basket)]
+    most = max(Counter(each for each in buyers if each is not None).values(), default=0)
+    return most >= 2 and 2 * most >= len(buyers)
+
+
 def recommendations(orders, customer, k, n, cart=(), exclude=(), min_neighbours=1):
     everyone, baskets = histories(orders), [set(basket) for _, basket in orders]
     sold = Counter(product for basket in baskets for product in basket)
@@ -72,7 +79,8 @@ def recommendations(orders, customer, k, n, cart=(), exclude=(), min_neighbours=
     confidence = {}
     for seed in (set(cart) & set(sold)) or mine:
         for product, both in Counter(p for b in baskets if seed in b for p in b).items():
-            confidence[product] = max(confidence.get(product, 0), both / sold[seed])
+            if not is_habit(orders, {seed, product}):
+                confidence[product] = max(confidence.get(product, 0), both / sold[seed])
     sources = {
         "neighbours": Counter(product for other, _, _ in near for product in everyone[other]),
         "rules": confidence,

@@ -3,6 +3,7 @@ import io
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -191,3 +192,32 @@ def test_ctrl_c_stops_a_search_that_would_never_end(file, tmp_path):
             process.kill()
         assert "Traceback" not in process.stderr.read()
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_terminal_shows_each_pair_once_and_tells_namesakes_apart(cli, file):
+    orders = ["1,2", "1,2", "1,2", "2", "3,4", "3,4", "3", "5,6"]
+    names = dict(zip("123456", ["Tea", "Jam", "Mug", "Mug", "Egg", "Ham"], strict=True))
+    path = file(
+        "order,customer,sku,product_name\n"
+        + "".join(
+            f"{i},{i // 2},{sku},{names[sku]}\n"
+            for i, basket in enumerate(orders)
+            for sku in basket.split(",")
+        )
+    )
+    shown = cli("rules", path, "--sort", "count", "--top", 2, "--format", "table").stdout
+    header, _, *rows = (re.split(r"\s{2,}", line.strip()) for line in shown.splitlines())
+    assert header[:4] == ["orders with", "also have", "orders", "customers"]
+    assert [row[:4] for row in rows[:-1]] == [
+        ["Tea", "Jam", "3", "2"],
+        ["Mug (4)", "Mug (3)", "2", "1"],
+    ]
+    assert "Each pair is shown once" in rows[-1][0]
+    assert len(cli("rules", path).stdout.splitlines()) == 1 + 6
+
+
+@pytest.mark.parametrize("command", ["inspect", "neighbours", "itemsets", "recommend", "evaluate"])
+def test_exclude_takes_a_scope(cli, shop, command):
+    arguments = [command, shop, *(["--method", "rules"] if command == "evaluate" else [])]
+    without = cli(*arguments, "--exclude", "department:produce").stdout
+    assert "Bananas" not in without and without != cli(*arguments).stdout

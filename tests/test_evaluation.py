@@ -107,7 +107,8 @@ def recalls(table):
 )
 def test_baselines_match_an_independent_trial(data, name, expected):
     methods = ["top_sellers", "favourites", "neighbours"]
-    found = recalls(ab.evaluate(data / name, methods=methods, tasks=["new", "next"], k=[10, 100]))
+    orders = ab.read_orders(data / name, keep_fees=True)
+    found = recalls(ab.evaluate(orders, methods=methods, tasks=["new", "next"], k=[10, 100]))
     keys = [
         ("next", "top_sellers", None),
         ("next", "favourites", None),

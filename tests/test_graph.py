@@ -172,6 +172,13 @@ def test_the_fallback_of_a_larger_shop_gives_the_kernels_rows(place):
     assert agrees(place, shop, [0, 1], k=1, n=300).height == 600
 
 
+def test_the_fallback_leaves_out_habits(place):
+    shop = lines([(0, "a"), (1, "a"), *[(2, "ax")] * 3, (3, "ax"), *[(None, "ab")] * 2])
+    place.load(shop)
+    offers = agrees(place, shop, [0], k=1, n=5)
+    assert offers.select("product", "source").rows() == [("b", "rules"), ("x", "top_sellers")]
+
+
 def test_ids_keep_their_spelling_and_their_sequence(place):
     long = [10**25 + 1, 9, 10**25]
     shop = {"order": ["007", "7", "8"], "customer": list(map(str, long)), "product": ["a"] * 3}
@@ -247,10 +254,12 @@ def test_results_are_written_on_request(place):
     assert sorted(near.rows()) == ab.similar_customers(shop, k=3).drop("union").rows()
     rules = place.query(
         "MATCH (a)-[r:BOUGHT_WITH]->(b) "
-        "RETURN [a.product_id], [b.product_id], r.count, r.support, r.confidence, r.lift"
+        "RETURN [a.product_id], [b.product_id], r.count, r.support, r.confidence, r.lift, "
+        "r.customers, r.adjusted_lift, r.strength"
     )
     expected = ab.association_rules(shop, min_count=8)
     columns = ("antecedents", "consequents", "count", "support", "confidence", "lift")
+    columns += ("customers", "adjusted_lift", "strength")
     assert sorted(rules.rows()) == sorted(expected.select(columns).rows()) != []
 
 

@@ -48,16 +48,17 @@ def test_the_published_recommendations(data):
         ("instacart_1689", 372_394, 38_266, 1689),
         ("tafeng.csv.gz", 571_933, 91_227, 13_858),
         ("online_retail.csv.gz", 541_909, 20_728, 4339),
+        ("journey", 742_567, 78_383, 1238),
         ("groceries.csv", 43_367, 9835, 0),
     ],
 )
 def test_totals(data, name, lines, orders, customers):
-    read = ab.read_orders(data / name)
+    read = ab.read_orders(data / name, keep_fees=name.startswith("online"))
     assert (read.summary.lines, len(read), len(read.customers)) == (lines, orders, customers)
 
 
 def test_online_retail(data):
-    orders = ab.read_orders(data / "online_retail.csv.gz")
+    orders = ab.read_orders(data / "online_retail.csv.gz", keep_fees=True)
     assert sum(each.lines for each in orders.summary.set_aside) == 10_624
     assert (orders.width, orders.baskets.sizes.max(), orders.customers.dtype) == (
         3941,

@@ -123,6 +123,16 @@ def test_reported_faults():
     assert "m" not in offers(lines([(1, "ma"), (1, "mb"), (2, "mac")]), customers=1)
 
 
+@pytest.mark.parametrize("method", ["neighbours", "rules", "ease"])
+def test_no_reason_rests_on_one_other_customers_habit(method):
+    shop = [(1, "ax")] * 30 + [(2, "ax")] + [(3 + i, "ab") for i in range(10)]
+    shop = lines(shop[::2] + [(20 + i, "c") for i in range(200)] + shop[1::2])
+    offers = ab.recommend(shop, cart="a", method=method)
+    by_rule = offers.filter(offers["reason"].str.contains("orders with"))
+    assert by_rule.select("product", "reason").rows() == [("b", "in 24% of orders with a")]
+    assert [row["product"] for row in ab.fit(shop, method=method).bought_together("a")] == ["b"]
+
+
 def test_reasons_are_true():
     shop = lines([(1, "a"), (2, "ab"), (3, "abc"), (None, "ad"), (None, "e")])
     assert ab.collaborative_filtering(shop, customers=1)["reason"].to_list() == [

@@ -1,5 +1,7 @@
 import tracemalloc
+from collections import Counter
 from fractions import Fraction
+from itertools import permutations
 from math import comb
 
 import numpy as np
@@ -120,7 +122,7 @@ def test_equals_brute_force(shop, count, size, right, confidence, lift):
         for rule, (both, a, b) in naive.rules(shop, count, size, right).items()
         if Fraction(both, a) >= confidence and lift <= Fraction(both * len(shop), a * b) <= lift + 1
     }
-    assert table["lift_lower"].is_sorted(descending=True)
+    assert table["strength"].is_sorted(descending=True)
 
 
 @given(baskets, sizes, st.integers(1, 2), st.booleans(), st.data())
@@ -157,13 +159,47 @@ def test_narrowing_and_pruning_equal_filtering(shop, size, most, prune, data):
 
 
 @given(baskets, st.integers(1, 12), sizes)
-def test_top_alone_is_the_most_frequent(shop, top, size):
-    table = ab.association_rules(shop, top=top, max_size=size)
+def test_top_by_count_is_the_most_frequent(shop, top, size):
+    table = ab.association_rules(shop, sort="count", top=top, max_size=size)
     assert (
         table["count"].to_list()
         == sorted((c[0] for c in naive.rules(shop, 1, size).values()), reverse=True)[:top]
     )
-    assert ab.association_rules(shop, top=top + 5, max_size=size).head(top).equals(table)
+    longer = ab.association_rules(shop, sort="count", top=top + 5, max_size=size)
+    assert longer.head(top).drop("q_value").equals(table.drop("q_value"))
+
+
+@pytest.mark.parametrize("options", [{}, {"sort": "count"}, {"max_size": 3}, {"max_lift": 0.9}])
+def test_top_is_the_start_of_the_same_list(grocer, options):
+    whole = ab.association_rules(grocer, **options)
+    assert whole.height > 7 and ab.association_rules(grocer, top=7, **options).equals(whole.head(7))
+
+
+def test_a_pairs_more_confident_rule_comes_first(grocer):
+    rules = ab.association_rules(grocer)
+    first, second = rules.gather_every(2), rules.gather_every(2, 1)
+    assert first["antecedents"].equals(second["consequents"])
+    assert (first["confidence"] >= second["confidence"]).all()
+
+
+@given(baskets, st.integers(2, 4))
+def test_min_size(shop, size):
+    everything = naive.rules(shop, 1, None)
+    for options, sizes in (({}, [size]), ({"max_size": None}, range(size, 9))):
+        table = ab.association_rules(shop, min_count=1, min_size=size, **options)
+        assert rule_counts(table) == {
+            (a, b): counts for (a, b), counts in everything.items() if len(a + b) in sizes
+        }
+
+
+def test_a_chosen_threshold_admits_no_single_order():
+    shop = lines(enumerate(letters("ab, ab, cd, ef, gh, ij, kl, mn, op, qr")))
+    assert set(arrows(shop)) == {"a>b", "b>a"}
+    stores = shop.with_columns(store=(pl.col("order_id") - 1) // 3)
+    for options in ({}, {"top": 5}, {"top": 5, "sort": "count"}):
+        assert set(arrows(stores, by="store", **options)) == {"a>b", "b>a"}
+    assert ab.frequent_itemsets(stores, by="store", top=5)["count"].to_list() == [2, 2, 2]
+    assert len(arrows(stores, by="store", min_count=1)) == 18
 
 
 @pytest.mark.parametrize(
@@ -219,14 +255,14 @@ def test_measures_equal_mlxtends():
 
 
 @pytest.mark.parametrize("avoiding", [False, True])
-def test_p_values_equal_fishers(grocer, avoiding):
+def test_fisher_p_equals_scipys(grocer, avoiding):
     rules = ab.association_rules(grocer, min_count=1, max_lift=1 if avoiding else None)
     both, left, right = (
         rules[name].to_numpy() for name in ("count", "antecedent_count", "consequent_count")
     )
     law = stats.hypergeom(len(grocer), left, right)
     np.testing.assert_allclose(
-        rules["p_value"], law.cdf(both) if avoiding else law.sf(both - 1), rtol=1e-8, atol=1e-300
+        rules["fisher_p"], law.cdf(both) if avoiding else law.sf(both - 1), rtol=1e-8, atol=1e-300
     )
 
 
@@ -252,27 +288,6 @@ def test_significant_keeps_next_to_nothing_of_noise(size):
     assert ab.association_rules(noise, min_count=3, max_size=size, significant=True).height <= 2
 
 
-def test_the_default_order_puts_evidence_above_flukes():
-    shop = (
-        [["gin", "tonic"]] * 200
-        + [["gin"], ["tonic"]] * 100
-        + [["kite", "yam"]] * 2
-        + [["tea"]] * 9000
-    )
-    assert next(iter(arrows(shop, min_count=1, sort="lift"))) == "kite>yam"
-    rules = ab.association_rules(shop, min_count=1)
-    assert rules["antecedents"][0].to_list() == ["gin"]
-    assert (rules["lift_lower"] < rules["lift"]).all() and (
-        rules["lift"] < rules["lift_upper"]
-    ).all()
-    count, scale = rules["count"].to_numpy(), (rules["count"] / rules["lift"]).to_numpy()
-    below, above = (
-        stats.poisson.sf(count - 1, rules["lift_lower"] * scale),
-        stats.poisson.cdf(count, rules["lift_upper"] * scale),
-    )
-    assert ((below > 1e-8) & (below <= 1e-6) & (above > 1e-8) & (above <= 1e-6)).all()
-
-
 def test_products_that_avoid_each_other():
     shop = [["cola", "jam"], ["pop", "jam"]] * 200 + [["cola", "pop"]] * 4
     assert set(arrows(shop, min_count=1, max_lift=0.5, significant=True)) == {
@@ -280,6 +295,34 @@ def test_products_that_avoid_each_other():
         "pop>cola",
     }
     assert next(iter(arrows(shop, min_count=1, sort="lift", ascending=True))) == "cola>pop"
+
+
+def test_pairs_that_never_meet_come_first():
+    shop = [["cola", "jam"], ["pop", "jam"], ["cola", "tea"]] * 200 + [["cola", "pop"]] * 4
+    rules = arrows(shop, max_lift=0.5, significant=True)
+    assert list(rules) == ["tea>jam", "jam>tea", "pop>cola", "cola>pop", "tea>pop", "pop>tea"]
+    assert [rules["tea>jam"][name] for name in ("count", "customers", "lift")] == [0, 0, 0]
+    assert 0 < rules["tea>jam"]["lift_upper"] < 0.11
+    assert list(arrows(shop, max_lift=0.5, min_count=1)) == ["pop>cola", "cola>pop"]
+
+
+@given(baskets, st.sampled_from([0, 0.5, 1, 3]), st.booleans(), st.integers(2, 3))
+def test_max_lift_goes_by_the_count_seen_or_expected(shop, lift, anchored, size):
+    shop, least = shop * 10, 2
+    sold = Counter(product for basket in shop for product in set(basket))
+    anchors = sorted(sold)[:2] if anchored else None
+    candidates = naive.rules(shop, least, size) | {
+        ((a,), (b,)): (sum(a in basket and b in basket for basket in shop), sold[a], sold[b])
+        for a, b in permutations(sold, 2)
+        if sold[a] * sold[b] >= least * len(shop) and any(len(set(each)) > 1 for each in shop)
+    }
+    table = ab.association_rules(shop, max_lift=lift, antecedent=anchors, max_size=size)
+    assert rule_counts(table) == {
+        (left, right): (both, a, b)
+        for (left, right), (both, a, b) in candidates.items()
+        if both * len(shop) <= lift * a * b and (not anchors or set(anchors) & set(left))
+    }
+    assert not any(table.select(pl.col(pl.Float64).is_nan().any()).row(0))
 
 
 @pytest.mark.parametrize("level", ["aisle", "department"])
@@ -307,6 +350,7 @@ def test_across_and_level(grocer, level):
     [
         ("store", pl.col("store")),
         ("month", pl.col("date").dt.strftime("%Y-%m")),
+        ("quarter", pl.format("2026-Q{}", pl.col("date").dt.quarter())),
         ("weekday", pl.col("date").dt.strftime("%A")),
         ("Till No", pl.col("Till No")),
     ],
@@ -345,6 +389,10 @@ def test_products_by_name(grocer):
         {"min_confidence": 80},
         {"min_lift": -1},
         {"max_size": 1},
+        {"min_size": 1},
+        {"min_size": 3, "max_size": 2},
+        {"min_customers": 0},
+        {"max_basket": 0},
         {"sort": "x"},
         {"top": 0},
         {"level": "x"},

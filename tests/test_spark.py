@@ -102,8 +102,16 @@ def test_rules_of_any_size_under_several_partitionings(lines, spread, files, mon
 
 
 def test_rules_from_a_shops_own_export(retail, spread):
-    rules = same("association_rules", retail, spread(retail), min_count=100)
+    frame = spread(retail)
+    rules = same("association_rules", retail, frame, min_count=100, keep_fees=True)
     assert rules.height == 2 * 8106
+    options = {"max_basket": 40, "min_orders": 2, "level": "family", "exclude": "POSTAGE"}
+    rules = same("association_rules", retail, frame, **options)
+    assert "POSTAGE" not in rules["antecedent_names"].explode()
+
+
+def test_pairs_that_avoid_each_other(lines, spread):
+    assert 0 in same("association_rules", lines, spread(lines), max_lift=0.5)["count"]
 
 
 def test_rules_around_a_best_seller_and_others(lines, spread, data):
@@ -113,7 +121,7 @@ def test_rules_around_a_best_seller_and_others(lines, spread, data):
         "exclude": "Limes",
         "min_confidence": "5%",
         "non_redundant": True,
-        "significant": True,
+        "min_customers": 12,
     }
     same("association_rules", lines, spread(lines), min_count=15, max_size=3, **options)
 
@@ -125,6 +133,8 @@ def test_the_top_rules_between_aisles(lines, spread, data):
         lines,
         spread(lines),
         top=15,
+        significant=True,
+        exclude="department:7",
         level="aisle",
         across="department",
         products=products,
@@ -161,7 +171,8 @@ def test_neighbours_of_everyone(lines, spread, monkeypatch):
 
 
 def test_neighbours_of_a_few(retail, spread):
-    same("similar_customers", retail, spread(retail), customers=["17850", 12347, 12349.0])
+    options = {"customers": ["17850", 12347, 12349.0], "exclude": "*HEART*"}
+    same("similar_customers", retail, spread(retail), **options)
 
 
 def test_recommendations_for_everyone(retail, spread):

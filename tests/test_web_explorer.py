@@ -146,7 +146,11 @@ def test_filters_agree_with_the_library_and_survive_a_reload(visit, shop, model)
     assert all(old != new for old, new in zip(before, page.evaluate(drawn), strict=True))
 
     saved = download(page)
-    assert saved[:, 4:].equals(rules.select(saved.columns[4:]))
+    assert saved[:, 4:11].equals(rules.select(saved.columns[4:11]))
+    for name in ("adjusted_lift", "strength"):
+        assert saved[name].to_list() == pytest.approx(rules[name].to_list(), rel=1e-3)
+    expect(page.locator("td.by-customers")).to_have_text(list(map(str, rules["customers"][:12])))
+    expect(card(page, "The chosen rule")).to_contain_text(f"from {rules['customers'][0]} customers")
     assert saved["antecedent"].to_list() == rules["antecedents"].list.first().to_list()
     assert f"'{FORMULA}" in saved["antecedent_name"]
 

@@ -64,3 +64,22 @@ def test_an_interrupted_write_leaves_the_old_file(file, tmp_path):
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
     ab.write_table(pl.DataFrame({"n": [1]}), path)
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_rules_get_plain_columns_for_look_ups(tmp_path, suffix):
+    rules = ab.association_rules([["=tea", "jam", "egg"]], max_size=3, sort="count")
+    ab.write_table(rules, path := tmp_path / f"rules.{suffix}")
+    saved = pl.read_csv(path) if suffix == "csv" else pl.read_excel(path)
+    assert saved.columns[:10] == rules.columns[:10]
+    assert saved.columns[10:14] == [
+        "antecedent",
+        "consequent",
+        "antecedent_name",
+        "consequent_name",
+    ]
+    tea = "'=tea" if suffix == "csv" else "=tea"
+    for side in ("antecedent", "consequent_name"):
+        lists = rules[f"{side}s"].to_list()
+        expected = [each[0].replace("=tea", tea) if len(each) == 1 else None for each in lists]
+        assert saved[side].to_list() == expected

@@ -154,7 +154,8 @@ class _Shop:
                 product, name, because, together, of, confidence = row[:6]
                 if next(iter(self.ask(cypher.NAMESAKES, name=because)))[0] > 1:
                     because = NAME_WITH_ID.format(because, row[-1])
-                yield product, name, confidence, "rules", phrase(Why.RULE, together, of, because)
+                reason = phrase(Why.RULE, int(together), of, because)  # a sum may be a Decimal
+                yield product, name, confidence, "rules", reason
         lead = UNKNOWN_CUSTOMER * (customer is None)
         for product, name, orders, rank in self.ask(cypher.TOP_SELLERS, n=n + len(bought)):
             if product not in bought:

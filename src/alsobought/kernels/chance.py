@@ -72,8 +72,11 @@ def expected_counts(
                     1 / (spread - (own_a + own_b) + table[row + TYPICAL])
                     - table[row + SIZE_VARIANCE] / spread**2
                 )
-                both *= max(1 - crowding, 0.0)
+                # It overshoots where a few products fill the class, so half of the room that rare
+                # products would have is always left.
                 size = max(table[row + MEAN_SIZE], float(size_a + size_b))
+                crowding = min(crowding, (1 + max(size_a, size_b) / size) / 2)
+                both *= 1 - crowding
                 for taken in range(1, smaller):
                     both *= max(1 - crowding * size / (size - taken), 0.0)
                 variance += (

@@ -30,18 +30,20 @@ def _find_sets(
     """List the nodes that are in one of up to 64 orders, or in two if `twice` is 1.
 
     Returns how many there are. `masks` gets each one's orders. `words` starts and ends as zeros,
-    and its first word takes the products that are in no set.
+    but for its first word, which takes the products that are in no set.
     """
-    present = 0
+    present, words[0] = 0, 1
     for k in range(lo, hi):
-        if k + 12 < len(orders):
-            prefetch(starts, orders[at(k + 12)])
-            prefetch(items, starts[at(orders[at(k + 6)])])
+        if k + 32 < len(orders):
+            prefetch(starts, orders[at(k + 32)])
+            prefetch(items, starts[at(orders[at(k + 16)])])
+            prefetch(items, starts[at(orders[at(k + 16)])] + 15)
         for i in range(starts[at(orders[at(k)])], starts[at(orders[at(k)] + 1)]):
             product = recode[at(items[at(i)])]
+            word = words[at(product + 1)]
+            words[at(product + 1)] = word | (1 << (k - lo))
             nodes[at(present)] = product
-            present += (words[at(product + 1)] == 0) & (product >= 0)
-            words[at(product + 1)] |= 1 << (k - lo)
+            present += word == 0
     found = 0
     for i in range(present):
         product = nodes[at(i)]
@@ -56,11 +58,24 @@ def _find_sets(
         visited += 1
         for child in range(children[at(node)], children[at(node + 1)]):
             mask = parent_mask & words[at(products[at(child)] + 1)]
-            nodes[at(found)], masks[at(found)] = child, mask
-            found += mask & (mask - twice) != 0
+            if mask & (mask - twice):
+                nodes[at(found)], masks[at(found)] = child, mask
+                found += 1
     for i in range(singles):
         words[at(nodes[at(i)] + 1)] = 0
     return found
+
+
+@kernel
+def count_products(
+    starts: Longs, items: Codes, recode: Codes, class_of_size: Codes, width: int, counts: OutCodes
+) -> None:
+    """Add each line to `counts[class, product + 1]`, with no tree to walk. Linear."""
+    for order in range(len(starts) - 1):
+        lo, hi = starts[at(order)], starts[at(order + 1)]
+        row = class_of_size[at(hi - lo)] * np.int64(width + 1) + 1
+        for i in range(lo, hi):
+            counts[at(row + recode[at(items[at(i)])])] += 1
 
 
 @kernel

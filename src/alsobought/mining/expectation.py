@@ -11,7 +11,7 @@ from alsobought.orders import Rows
 from alsobought.orders.rows import codes, renumbering
 from alsobought.runtime.parallel import even_spans, run
 
-# How far the estimate from the classes may stray from what basket sizes alone can explain.
+# Products that lean toward large baskets may be expected to meet this much more than sizes explain.
 _LEEWAY = 2
 
 
@@ -23,12 +23,12 @@ def expected_counts(
     Each class of basket sizes is taken apart, with each side as common as it really is there. That
     needs no model of how a product's sales grow with the basket. But a strong bundle makes its own
     class: if most two-product orders are gin and tonic, the class says that this is no surprise.
-    So the estimate is kept near the range from no effect of size to growth in proportion to it.
+    So the estimate is kept between no effect of size and twice the effect of proportional growth.
     """
     means, variances = _within_classes(pool, sides, left, right)
     independent = side_counts[left] * side_counts[right].astype(np.float64) / pool.total
     effect = _size_effect(pool.sizes, sides.sizes[left], sides.sizes[right])
-    low = independent * np.minimum(effect, 1) / _LEEWAY
+    low = independent * np.minimum(effect, 1)
     high = independent * np.maximum(effect, 1) * _LEEWAY
     kept = np.clip(means, low, high)
     return kept, np.where(kept == means, np.minimum(variances, kept), kept)

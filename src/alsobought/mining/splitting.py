@@ -57,8 +57,10 @@ class Splits:
         both, left, right = (self.table.counts[side].astype(np.float64) for side in self.rules.T)
         return Counts(both, left, right, float(max(self.total, 1)))
 
-    def only(self, chosen: NDArray[Any] | slice) -> "Splits":
-        return replace(self, rules=self.rules[chosen])
+    def only(self, chosen: NDArray[Any]) -> "Splits":
+        """Keep the rules that are marked, or those at these positions."""
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return replace(self, rules=self.rules.take(rows, axis=0))
 
 
 def split_count(size: int, max_consequents: int) -> int:
@@ -75,7 +77,7 @@ def find_splits(pool: Pool, search: Search, filters: Filters, max_rules: int) ->
     else:
         table = pool.families(search).expanded(1, search.max_size)
         sources = len(table)
-    if filters.or_expected and filters.min_size == 2:
+    if filters.or_expected and filters.min_size == 2 and pool.sizes[2:].any():
         table, sources = _with_pairs_that_fall_short(pool, search, anchors, table, sources)
     sets, sizes = table.sets, table.sets.sizes[:sources]
     per_size = [

@@ -4,6 +4,7 @@ Each result adds up over parts of the baskets, provided that no customer is in t
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from threading import Lock
 
 import numpy as np
@@ -81,6 +82,8 @@ class PrefixTree:
         """Return the orders that hold each set, with a row for each class of sizes, or one row."""
         if class_of_size is None:
             members = Rows.one(np.arange(len(baskets), dtype=np.int32))
+        elif len(self.products) == self.children[0]:
+            return self._product_counts(baskets, class_of_size)
         else:
             members = Rows.grouped(class_of_size.take(baskets.sizes), int(class_of_size[-1]) + 1)
         totals, lock = np.zeros((len(members), len(self.nodes)), np.int32), Lock()
@@ -100,6 +103,21 @@ class PrefixTree:
         work = running_total(np.array([len(orders) + len(self.nodes) // 8 for _, orders in tasks]))
         run(count_tasks, weighted_spans(work, _ORDERS_A_TASK), "Counting sets")
         return totals
+
+    def _product_counts(self, baskets: Rows, class_of_size: Codes) -> NDArray[np.int32]:
+        shape = (int(class_of_size[-1]) + 1, len(self.products) + 1)
+
+        def count_span(lo: int, hi: int) -> NDArray[np.int32]:
+            found, starts = np.zeros(shape, np.int32), baskets.starts[lo : hi + 1]
+            kernels.count_products(
+                starts, baskets.items, self.recode, class_of_size, len(self.products), found.ravel()
+            )
+            return found
+
+        # Each span has counters of its own, so there are no more spans than the lines can pay for.
+        lines = max(len(baskets.items) // thread_count() + 1, shape[0] * shape[1], 1 << 17)
+        totals = reduce(np.add, run(count_span, weighted_spans(baskets.starts, lines)))
+        return totals.take(self.nodes + 1, axis=1)
 
     def repeats(self, baskets: Rows, customer_of: Codes) -> Repeats:
         """Count the same customer's repeats of each set. An order of customer -1 repeats none."""

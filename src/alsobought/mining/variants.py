@@ -18,7 +18,7 @@ _UNITS = (
 _NUMBER = r"\d+(?:[.,/]\d+)?"
 _SIZE = re.compile(
     rf"(?<![\w.])(?:(?:{_NUMBER} ?[x\u00d7] ?)?{_NUMBER}[ -]?(?:{_UNITS})"
-    r"|(?:set|pack|box)(?: of |/| )\d+|s/\d+|size \S+"
+    r"|(?:set|pack|box)(?: of |/| )\d+|s/\d+|size (?:\d\S*|x*[sml])"
     r"|(?:(?:extra|x+)[ -]?)?(?:small|large)|medium|mini|regular|x+[sl]|\dxl)(?!\w)",
     re.IGNORECASE,
 )
@@ -28,7 +28,7 @@ _WORD = re.compile(r"\w+(?:['\u2019.]\w+)*[%+]?")
 _COLOURS = (
     "red blue green yellow pink purple orange black white grey gray brown beige ivory navy teal "
     "turquoise lilac violet burgundy maroon khaki charcoal silver gold multicolour multicolor "
-    "polkadot spotty striped gingham paisley "
+    "polkadot retrospot spot spotty stripe striped gingham paisley "
     "rot blau grün gelb rosa schwarz weiss grau rouge bleu vert jaune noir blanc gris "
     "rojo azul verde amarillo negro blanco"
 )
@@ -36,10 +36,11 @@ _FLAVOURS = (
     "plain original vanilla chocolate caramel cinnamon mint peppermint strawberry raspberry "
     "blueberry blackberry blackcurrant cranberry berry cherry peach apricot mango pineapple "
     "pomegranate apple pear grape banana lemon lime grapefruit tangerine watermelon coconut "
-    "flavor flavour flavored flavoured"
+    "lavender flavor flavour flavored flavoured"
 )
 _VARIANTS = frozenset(f"{_COLOURS} {_FLAVOURS}".split())
-_SHADES = frozenset(["light", "dark", "pale", "bright", "and"])
+# These go with the colour or flavour that follows them.
+_SHADES = frozenset(["light", "dark", "pale", "bright", "and", "with"])
 # These cannot name a product by themselves: Organic Mango is no flavour of Organic.
 _DESCRIPTIONS = (
     "organic fresh frozen dried whole sliced chopped diced raw ripe wild sweet baby seedless "
@@ -47,9 +48,9 @@ _DESCRIPTIONS = (
 )
 _DESCRIPTIVE = frozenset(_DESCRIPTIONS.split())
 # Before these, a colour or a fruit makes another product: black pepper, green beans, coconut oil.
-_KINDS = frozenset(
-    ["bean", "beans", "pepper", "oil", "milk", "butter", "sauce", "chips", "pudding"]
-)
+_KINDS = frozenset(["bean", "beans", "pepper", "oil", "milk", "butter", "cheese", "sauce", "chips"])
+_PUNCTUATED = re.compile(r" - |[(,/]")
+_ANY_SEQUENCE = 4  # names of so many words are alike in any sequence; Table Lamp is no Lamp Table
 
 
 def family_names(orders: Orders, job: str) -> pl.Series:
@@ -104,16 +105,22 @@ def _without_variants(name: str) -> tuple[tuple[str, ...], str]:
     text = _SIZE.sub(" ", _LETTER_SIZE.sub(" ", unicodedata.normalize("NFKC", name)))
     words = _WORD.findall(text)
     keys = [word.casefold() for word in words]
+    varies = [
+        key in _VARIANTS and following not in _KINDS
+        for key, following in zip(keys, [*keys[1:], ""], strict=False)
+    ]
+    if len(keys) > 2 and keys[0] == "cream" and keys[1] not in (*_KINDS, "of", "soda"):
+        varies[0] = True  # anywhere else it is food, and no colour
     kept = [
         i
-        for i, (key, following) in enumerate(zip(keys, [*keys[1:], ""], strict=False))
-        if not (key in _VARIANTS and following not in _KINDS)
-        and not (key in _SHADES and following in _VARIANTS)
+        for i, key in enumerate(keys)
+        if not (varies[i] or (key in _SHADES and any(varies[i + 1 : i + 2])))
     ]
     if all(keys[i] in _DESCRIPTIVE for i in kept):
         kept = list(range(len(words)))
     common = [keys[i] for i in kept]
-    # Brown Sugar and White Sugar are a family, but one bare word says too little to join them.
-    if len(kept) == 1 and len(words) > 1 and keys[-1] == common[0]:
-        common.append("")
-    return tuple(common), " ".join(words[i] for i in kept)
+    if len(kept) == 1 < len(words) and not _PUNCTUATED.search(name):
+        # Brown Sugar and White Sugar are a family, but Milk Chocolate is no flavour of Milk.
+        common.insert(int(kept[0] == 0), "")
+    key = sorted(common) if len(common) >= _ANY_SEQUENCE else common
+    return tuple(key), " ".join(words[i] for i in kept)

@@ -108,6 +108,8 @@ def marked_as_fees(line_types: pl.Series) -> pl.Series:
 
 def fee_notes(fees: Counter[tuple[str, str]]) -> list[str]:
     """Name the fees for the summary, given the lines of each id and name."""
-    names = dict.fromkeys(name for _, name in sorted(fees, key=lambda fee: (-fees[fee], fee)))
+    named = {code for code, name in fees if code != name}  # some lines have the id alone
+    ranked = sorted(fees, key=lambda fee: (-fees[fee], fee))
+    names = dict.fromkeys(name for _, name in ranked if name not in named)
     note = f"Set aside as fees: {listed(names, 20)}. {option('keep_fees', True)} keeps them."
     return [note] if names else []
