@@ -180,10 +180,26 @@ def test_unrelated_sides_of_any_size_have_an_adjusted_lift_of_one(left, right, s
     assert (table["q_value"] <= 0.05).sum() == 0
 
 
-def test_p_values_are_uniform_for_independent_orders():
+@pytest.mark.parametrize(("products", "skew", "mean"), [(8, 1, 1.5), (12, 2, 1), (20, 1, 8)])
+def test_nothing_passes_on_a_short_menu_with_many_orders(products, skew, mean):
+    rng, weights = np.random.default_rng(3), np.arange(1.0, products + 1) ** -skew
+    order = np.repeat(np.arange(200_000), 1 + rng.poisson(mean, 200_000))
+    product = rng.choice(products, len(order), p=weights / weights.sum())
+    orders = ab.read_orders({"order_id": order, "product_id": product})
+    for options in ({}, {"max_lift": 1}, {"max_size": 4, "max_consequents": 2}):
+        assert ab.association_rules(orders, significant=True, **options).is_empty()
+    pair = np.flatnonzero((product == 4) & (rng.random(len(order)) < 0.3))
+    planted = {
+        "order_id": np.append(order, order[pair]),
+        "product_id": np.append(product, [7] * len(pair)),
+    }
+    assert mean > 2 or (4, 7) in by_rule(ab.association_rules(planted, significant=True))
+
+
+def test_p_values_are_nearly_uniform_for_independent_orders():
     table = ab.association_rules(shuffled(ab.read_orders(skewed(7, 40_000, 100, 6)), 0))
     for level in (0.5, 0.05, 0.01):
-        assert (table["p_value"] <= level).mean() == pytest.approx(level, rel=0.35)
+        assert 0.5 * level < (table["p_value"] <= level).mean() < 1.2 * level
 
 
 def test_a_product_in_every_order_goes_with_nothing():

@@ -14,13 +14,15 @@ FEES = (
     "Delivery fee; Service Charge; Service charge 12.5%; Bag charge; 10p Carrier Bag; Bag fee; "
     "Discount; Discount (SUMMER10); Staff discount; Custom Amount; Rounding; Card surcharge; "
     "Sales Tax; Bottle deposit; Versandkosten; Frais de port; Gastos de envío; shipping_fee; "
-    "Route Shipping Protection; Royal Mail 1st Class Postage; Manual adjustment; Small order fee"
+    "Route Shipping Protection; Royal Mail 1st Class Postage; Manual adjustment; Small order fee; "
+    "Delivery - Zone 1; Postage to France; Carriage & Packing; Coupon SAVE10; Shipping Discount; "
+    "GST; State Tax; Pfand 0,25; Deposit; Flat rate; Discount Code SPRING"
 )
 GOODS = (
     "FRENCH CARRIAGE LANTERN; BLACK BAROQUE CARRIAGE CLOCK; Steak Tips; Q-Tips; Tip Top Bread; "
     "Piping Tip 12; Shipping Box; Postage Stamps; Delivery Van Toy; Owner's Manual; Coffee; "
     "Manual Toothbrush; Heart Charger; Turbo Charge; shopping bags; bags; Jumbo Bag; Post; "
-    "Toffee; Gift Card; "
+    "Toffee; Gift Card; Pet Portrait Commission; Delivery: A Novel; Postage (Book of 12 Stamps); "
     "Discount Mug; Fee Brothers Bitters; Kleine Fee; First Class Carriage; Cat Carrier Bag; Express"
 )
 
@@ -83,8 +85,24 @@ def test_the_export_can_mark_the_fee(file, header, goods, fee):
 
 
 def test_a_column_about_the_order_or_the_goods_marks_nothing(file):
-    path = file("order,item,Service Charge,Item Type\n1,Tea,True,Y\n1,Brush,True,Manual\n")
+    path = file("order,item,Service Charge,Item Type\n1,Tea,True,Y\n1,Brush,True,Shipping\n")
     assert baskets_of(ab.read_orders(path)) == [["Brush", "Tea"]]
+
+
+def test_a_code_can_name_the_fee():
+    shop = {
+        "order": [1, 1],
+        "sku": ["T1", "POSTAGE"],
+        "description": ["Tea", "Royal Mail 2nd Class"],
+    }
+    assert baskets_of(ab.read_orders(shop)) == [["T1"]]
+
+
+def test_a_saved_model_knows_its_fees(shop, tmp_path):
+    ab.fit(shop, method="rules").save(tmp_path / "shop.model")
+    model = ab.load(tmp_path / "shop.model")
+    assert model.answer(cart=["P", "Zebra"], exclude=["Tip"]).unknown_products == ["Zebra"]
+    assert ab.association_rules(model.orders, exclude="Postage").height == 2
 
 
 def test_naming_a_fee(shop):

@@ -26,7 +26,7 @@ def families(data, **options):
     [
         ("KNITTED EGG COSY", "BLUE KNITTED EGG COSY; PINK KNITTED EGG COSY"),
         ("FELT BASKET", "CREAM FELT BASKET; FELT BASKET LIGHT BLUE"),
-        ("Shirt", "Shirt; Shirt (XL); Shirt - Navy / M; Shirt - S"),
+        ("Shirt", "Shirt; Shirt (XL); Shirt - Navy / M; Shirt - S; Shirt L"),
         ("Cola", "Cola; Cola 2L; Cola 6 x 330ml"),
         ("Yoghurt", "Peach Yoghurt; Strawberry Yoghurt"),
         (
@@ -69,6 +69,11 @@ def test_the_data_names_the_family_before_the_names_do():
     assert families(square) == {"Latte": ["Latte", "Latte (Oat)"]}
     with pytest.raises(ab.InputError, match="family_column"):
         ab.association_rules([[1, 2]], across="family")
+
+
+def test_a_parent_that_is_not_the_products_is_no_family():
+    shop = {"order": [1, 1, 2, 2], "Parent": ["Ann", "Ann", "Bo", "Bo"], "item": ["Cap", "Tie"] * 2}
+    assert families(shop) == {"Cap": ["Cap"], "Tie": ["Tie"]}
 
 
 def test_family_is_a_level(shop):

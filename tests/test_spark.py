@@ -213,6 +213,8 @@ def test_text_ids_and_ties(spread):
     near = same("similar_customers", shop, frame, k=4)
     assert near.select("customer", "jaccard").is_duplicated().any()
     assert {"005", "6.0", "É7"} <= set(near["customer"])
+    excluded = [f"Tea {product}" for product in range(11)]  # some customers have nothing left
+    assert same("similar_customers", shop, frame, exclude=excluded)["customer"].n_unique() < 48
     offers = same("collaborative_filtering", shop, frame, k=2, min_neighbours=2)
     assert "rules" in set(offers["source"])
 

@@ -52,7 +52,8 @@ def listed(values: Iterable[object], most: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Write `1 order` or `2,500 orders`."""
-    return f"{count:,} {noun}" + "s" * (count != 1)
+    plural = "families" if noun == "family" else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def check_whole(name: str, value: object, least: int = 1) -> None:

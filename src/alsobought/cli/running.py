@@ -15,6 +15,8 @@ from alsobought.runtime.feedback import log
 if TYPE_CHECKING:
     import polars as pl
 
+_MINING = ("association_rules", "frequent_itemsets")
+
 
 @contextmanager
 def session(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -40,16 +42,19 @@ def analyse(function: str, given: dict[str, Any]) -> None:
         if path:
             check_output_options(path, form)
             data = _apart_from(path, data, chosen)
-        asked = chosen
-        if function == "association_rules" and not path and _form(form) == "table":
-            # A terminal shows one of a pair's two rows, so N pairs take twice as many.
-            asked = chosen | {"top": 2 * chosen["top"]} if chosen.get("top", 0) > 0 else chosen
+        asked, products = chosen, None
+        if function in _MINING and not path and _form(form) == "table":
+            # The terminal needs the catalogue, to tell apart products that have one name.
+            data = _read(data, chosen)
+            products = data.products
+            if function == "association_rules" and chosen.get("top", 0) > 0:
+                asked = chosen | {"top": 2 * chosen["top"]}  # it shows one of a pair's two rows
         table = getattr(ab, function)(data, **asked)
         if path:
             ab.write_table(table, path)
             log.info("Wrote %s to %s.", counted(table.height, "row"), path)
     if not path:
-        print_table(table, form, chosen)
+        print_table(table, form, chosen, products)
 
 
 def fit_and_save(given: dict[str, Any]) -> None:
@@ -67,7 +72,6 @@ def _apart_from(path: Path, data: tuple[str, ...], chosen: dict[str, Any]) -> An
 
     Returns the orders if it had to read them, and then takes the reading options out of `chosen`.
     """
-    from alsobought.reading import ReadOptions
     from alsobought.writing.atomic import check_destination
 
     check_destination(path, [Path("/dev/stdin" if each == "-" else each) for each in data])
@@ -77,12 +81,19 @@ def _apart_from(path: Path, data: tuple[str, ...], chosen: dict[str, Any]) -> An
 
     if is_model(data[0]):
         return data
+    orders = _read(data, chosen)
+    check_destination(path, orders.summary.files)
+    return orders
+
+
+def _read(data: tuple[str, ...], chosen: dict[str, Any]) -> "ab.Orders":
+    """Read the orders, and take the reading options out of `chosen`."""
+    from alsobought.reading import ReadOptions
+
     reading = {
         name: chosen.pop(name) for name in list(chosen) if name in ReadOptions.__annotations__
     }
-    orders = ab.read_orders(data, keep_columns=chosen.get("by"), **reading)
-    check_destination(path, orders.summary.files)
-    return orders
+    return ab.read_orders(data, keep_columns=chosen.get("by"), **reading)
 
 
 def check_output_options(path: Path, form: str | None) -> None:
@@ -100,14 +111,19 @@ def _form(given: str | None) -> str:
     return given or ("table" if sys.stdout.isatty() else "csv")
 
 
-def print_table(table: "pl.DataFrame", form: str | None, chosen: dict[str, Any]) -> None:
+def print_table(
+    table: "pl.DataFrame",
+    form: str | None,
+    chosen: dict[str, Any],
+    products: "pl.DataFrame | None" = None,
+) -> None:
     from alsobought.writing import write_csv
 
     form = _form(form)
     if form == "table":
         from alsobought.cli.tables import show_result
 
-        show_result(table, chosen)
+        show_result(table, chosen, products)
     elif form == "csv":
         write_csv(table, sys.stdout.buffer)
     else:

@@ -115,15 +115,8 @@ def each_pair_once(rules: pl.DataFrame, segment: Sequence[str] = ()) -> pl.DataF
     return rules[by_confidence.filter(pl.col("pair").is_first_distinct())["index"].sort()]
 
 
-def _with_ids_after_shared_names(shown: pl.DataFrame, whole: pl.DataFrame) -> pl.DataFrame:
-    """Tell apart the products of the whole result that have one name."""
-    columns = {ids: names for ids, names in _NAMED.items() if {ids, names} <= set(whole.columns)}
-    if not columns:
-        return shown
-    products = pl.concat(
-        whole.select(id=pl.col(ids).explode(), name=pl.col(names).explode()).unique()
-        for ids, names in columns.items()
-    ).unique()
+def _with_ids_after_shared_names(shown: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
+    """Tell apart the products that have one name."""
     shared = set(products.filter(pl.col("name").is_duplicated())["name"])
 
     def labels(ids: list[Any], names: list[str]) -> list[str]:
@@ -132,7 +125,8 @@ def _with_ids_after_shared_names(shown: pl.DataFrame, whole: pl.DataFrame) -> pl
 
     return shown.with_columns(
         pl.Series(names, [labels(*row) for row in shown.select(ids, names).rows()])
-        for ids, names in columns.items()
+        for ids, names in _NAMED.items()
+        if ids in shown.columns
     )
 
 
@@ -147,23 +141,28 @@ def _excerpt(table: pl.DataFrame, segment: list[str]) -> pl.DataFrame:
     return firsts.filter(pl.col(segment[0]).is_in(chosen.implode()))
 
 
-def show_result(table: pl.DataFrame, options: dict[str, Any]) -> None:
+def show_result(
+    table: pl.DataFrame, options: dict[str, Any], products: pl.DataFrame | None
+) -> None:
     if table.is_empty():
         return
     segment = table.columns[-1:] if "by" in options else []
-    rows, are_rules = table, "antecedents" in table.columns
-    if are_rules:
+    rows, remarks = table, []
+    if "antecedents" in table.columns:
         rows = each_pair_once(table, segment)
+        if rows.height < table.height:
+            remarks.append(
+                "Each pair is shown once, in its more confident direction; files have both."
+            )
         if "top" in options:
             place = pl.row_index().rank()
             rows = rows.filter((place.over(segment) if segment else place) <= options["top"])
     asked = "top" in options or len(options.get("customers") or ()) or "cart" in options
     shown = rows if rows.height <= (_ASKED if asked else _WHOLE) else _excerpt(rows, segment)
     terminal = console()
-    terminal.print(result_grid(_with_ids_after_shared_names(shown, table), options))
-    remarks = []
-    if are_rules and rows.height < table.height:
-        remarks.append("Each pair is shown once, in its more confident direction; files have both.")
+    if products is not None and options.get("level", "product") == "product":
+        shown = _with_ids_after_shared_names(shown, products)
+    terminal.print(result_grid(shown, options))
     if shown.height < rows.height:
         remarks.append(f"Showing {shown.height} of {rows.height:,} rows. -o FILE writes them all.")
     for remark in remarks:

@@ -9,6 +9,7 @@ from alsobought.kernels.jit import Codes, Floats, Longs, OutFloats, at, helper, 
 # weighted by itself.
 ORDERS, LARGEST, MEAN_SIZE, SIZE_VARIANCE, SPREAD, TYPICAL = range(6)
 CLASS_COLUMNS = 6
+_SECOND_ORDER = 3.0
 
 
 @helper
@@ -34,6 +35,7 @@ def expected_counts(
     table: Floats,
     means: OutFloats,
     variances: OutFloats,
+    errors: OutFloats,
 ) -> None:
     """Write the mean and variance of the orders that two unrelated sides would share.
 
@@ -44,13 +46,18 @@ def expected_counts(
     could have had. That correction is Hajek's approximation for samples of a fixed size (Annals
     of Mathematical Statistics, 1964), with a denominator that is exact for equally popular
     products. For a pair of rare products in baskets of size s it comes to (s - 1) / s.
+
+    Where a few products fill the class the approximation is off, by a part of the correction
+    that grows with their dominance. `errors` gets an allowance for that. Its factor is set by
+    shuffled shops with as few as eight products.
+
     Costs the classes times a rule's products.
     """
     classes = len(table) // CLASS_COLUMNS
     for rule in range(len(means)):
         a, b = left[rule], right[rule]
         size_a, size_b = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
-        smaller, mean, variance = min(size_a, size_b), 0.0, 0.0
+        smaller, mean, variance, error = min(size_a, size_b), 0.0, 0.0, 0.0
         for c in range(classes):
             count_a, count_b = counts[at(a * classes + c)], counts[at(b * classes + c)]
             row = c * CLASS_COLUMNS
@@ -67,6 +74,9 @@ def expected_counts(
                 absent_b, own_b = _absences(
                     items, starts[b], starts[b + 1], counts, classes, c, each
                 )
+                first_order = min(absent_a * absent_b / spread, 1.0)
+                dominance = (size_a + size_b - 1) * table[row + TYPICAL] / spread
+                error += orders * both * first_order * min(_SECOND_ORDER * dominance, 1.0)
                 # Sizes that vary within the class pull the other way, and bring the sides together.
                 crowding = (absent_a * absent_b / smaller) * (
                     1 / (spread - (own_a + own_b) + table[row + TYPICAL])
@@ -85,7 +95,7 @@ def expected_counts(
                     * (orders**2 / (orders - 1))
                 )
             mean += orders * min(max(both, share_a + share_b - 1), share_a, share_b)
-        means[rule], variances[rule] = mean, variance
+        means[rule], variances[rule], errors[rule] = mean, variance, error
 
 
 @kernel

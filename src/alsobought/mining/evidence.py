@@ -27,14 +27,16 @@ _BOUND_RISK = 1e-6
 class Evidence:
     """For each rule: its count, its distinct customers, and what chance would give it.
 
-    `expected` and `variance` are of the count, if orders were independent. `design_effect` is the
-    number of the rule's orders that tell as much as one independent order would.
+    `expected` and `variance` are of the count, if orders were independent, and `error` is how far
+    `expected` may be off. `design_effect` is the number of the rule's orders that tell as much as
+    one independent order would.
     """
 
     count: Floats
     customers: Longs
     expected: Floats
     variance: Floats
+    error: Floats
     design_effect: Floats
 
     def only(self, chosen: NDArray[Any]) -> "Evidence":
@@ -66,11 +68,13 @@ class Evidence:
         """
         step, out = self.design_effect, np.empty(len(self.count))
         if avoiding:
-            means, counts = self.expected / step, self.count / step + 1
+            means = np.maximum(self.expected - self.error, self.expected / 2) / step
+            counts = self.count / step + 1
         else:
             # Popular sides vary less than a Poisson count, so it is shifted to have their variance.
-            means = (self.variance + (step - 1) * self.expected) / step**2
-            counts = means + (self.count - self.expected).round(9) / step
+            most = self.expected + self.error
+            means = (self.variance + self.error + (step - 1) * most) / step**2
+            counts = means + (self.count - most).round(9) / step
         run(
             lambda lo, hi: kernels.poisson_tails(
                 counts[lo:hi], means[lo:hi], not avoiding, out[lo:hi]
@@ -84,7 +88,8 @@ def evidence_for(pool: Pool, splits: Splits) -> Evidence:
     """Go through the baskets again, for the itemsets that these rules are made of."""
     counts = splits.counts()
     if not len(splits):
-        return Evidence(counts.both, np.empty(0, np.int64), counts.both, counts.both, counts.both)
+        none = counts.both
+        return Evidence(none, np.empty(0, np.int64), none, none, none, none)
     table, (whole, left, right) = splits.table, splits.rules.T
     is_side = count(splits.rules[:, 1:].ravel(), len(table)) > 0
     side_of, sides = renumbering(is_side), table.sets.at(np.flatnonzero(is_side))
@@ -121,7 +126,7 @@ def q_values(p: Floats, log_candidates: Floats) -> Floats:
 EVIDENCE: dict[str, Callable[[Evidence, Counts], NDArray[Any]]] = {
     "customers": lambda e, _: e.customers,
     "adjusted_lift": lambda e, _: e.count / e.expected,
-    "strength": lambda e, _: e.least_count / e.expected,
+    "strength": lambda e, _: e.least_count / (e.expected + e.error),
     # Where the bound is less than one customer's orders, other customers may well have none.
     "lift_lower": lambda e, c: (
         np.where(e.least_count < e.design_effect, 0, e.least_count) * c.total / c.independent

@@ -17,24 +17,25 @@ _LEEWAY = 2
 
 def expected_counts(
     pool: Pool, sides: Rows, side_counts: Codes, left: Codes, right: Codes
-) -> tuple[Floats, Floats]:
-    """Return the mean and the variance by chance, for rules between rows of `sides`.
+) -> tuple[Floats, Floats, Floats]:
+    """Return the mean, the variance and the mean's own error, for rules between rows of `sides`.
 
     Each class of basket sizes is taken apart, with each side as common as it really is there. That
     needs no model of how a product's sales grow with the basket. But a strong bundle makes its own
     class: if most two-product orders are gin and tonic, the class says that this is no surprise.
     So the estimate is kept between no effect of size and twice the effect of proportional growth.
     """
-    means, variances = _within_classes(pool, sides, left, right)
+    means, variances, errors = _within_classes(pool, sides, left, right)
     independent = side_counts[left] * side_counts[right].astype(np.float64) / pool.total
     effect = _size_effect(pool.sizes, sides.sizes[left], sides.sizes[right])
     low = independent * np.minimum(effect, 1)
     high = independent * np.maximum(effect, 1) * _LEEWAY
     kept = np.clip(means, low, high)
-    return kept, np.where(kept == means, np.minimum(variances, kept), kept)
+    variances = np.where(kept == means, np.minimum(variances, kept), kept)
+    return kept, variances, np.minimum(errors, kept)
 
 
-def _within_classes(pool: Pool, sides: Rows, left: Codes, right: Codes) -> tuple[Floats, Floats]:
+def _within_classes(pool: Pool, sides: Rows, left: Codes, right: Codes) -> Floats:
     # The kernel's table has every product that was sold, and then the sides of several products.
     sold = pool.sales > 0
     products, row_of_product = np.flatnonzero(sold), renumbering(sold)
@@ -45,14 +46,14 @@ def _within_classes(pool: Pool, sides: Rows, left: Codes, right: Codes) -> tuple
     counts = pool.count_sets(sets, by_size=True)
     table = _describe_classes(pool.sizes, counts[:, : len(products)])
     tables = (sets.starts, row_of_product[sets.items], codes(counts.T).ravel(), table.ravel())
-    means, variances = np.empty((2, len(left)))
+    out = np.empty((3, len(left)))
 
     def work(lo: int, hi: int) -> None:
         a, b = rows[left[lo:hi]], rows[right[lo:hi]]
-        kernels.expected_counts(a, b, *tables, means[lo:hi], variances[lo:hi])
+        kernels.expected_counts(a, b, *tables, *out[:, lo:hi])
 
     run(work, even_spans(len(left), 1 << 14))
-    return means, variances
+    return out
 
 
 def _describe_classes(sizes: Longs, product_counts: NDArray[np.int32]) -> Floats:

@@ -14,6 +14,7 @@ from alsobought.mining.search import Baskets, Search, find_families
 from alsobought.mining.tallies import PrefixTree, Repeats, size_classes
 from alsobought.orders import Rows
 from alsobought.orders.rows import count
+from alsobought.reading.coded import encode
 from alsobought.runtime.lazy import lazy
 
 
@@ -107,5 +108,6 @@ class InMemory:
         members = Rows.grouped(self.segments, int(self.segments.max()) + 1)
         for segment in range(len(members)):
             rows = self.baskets.rows.take(members[segment], self.baskets.width)
-            customers = self.customer_of[members[segment]]
-            yield mine(InMemory(Baskets(rows, self.baskets.allowed), customers))
+            # Numbered afresh, so that a segment's cost does not grow with the whole shop's.
+            customers = encode(pl.Series(self.customer_of[members[segment]]).replace(-1, None))
+            yield mine(InMemory(Baskets(rows, self.baskets.allowed), customers.codes))

@@ -22,8 +22,8 @@ _SIZE = re.compile(
     r"|(?:(?:extra|x+)[ -]?)?(?:small|large)|medium|mini|regular|x+[sl]|\dxl)(?!\w)",
     re.IGNORECASE,
 )
-# After a dash, a slash, a comma or a bracket, a lone S, M or L is a size too.
-_LETTER_SIZE = re.compile(r"(?: - |[/,(] ?)[sml](?= ?(?:[/,)]|- |$))", re.IGNORECASE)
+# At the end, or after a dash, a slash, a comma or a bracket, a lone S, M or L is a size too.
+_LETTER_SIZE = re.compile(r"(?: - |[/,(] ?)[sml](?= ?(?:[/,)]|- |$))| [sml]$", re.IGNORECASE)
 _WORD = re.compile(r"\w+(?:['\u2019.]\w+)*[%+]?")
 _COLOURS = (
     "red blue green yellow pink purple orange black white grey gray brown beige ivory navy teal "

@@ -190,7 +190,11 @@ class Orders:
         found, match = [NO_CODES], self.match_products if role == "cart" else self.match_scope
         for each in ids.as_list(wanted):
             found.append(codes(match(each)))
-            if len(found[-1]) or not len(self) or (role == "exclude" and self.is_fee(each)):
+            if (
+                len(found[-1])
+                or not len(self)
+                or (role in ("exclude", "cart") and self.is_fee(each))
+            ):
                 continue
             message = f"{option(role)}: {self._why_unknown(each)}"
             if strict:
@@ -198,9 +202,9 @@ class Orders:
             log.warning("%s It is ignored.", message)
         return codes(np.unique(np.concatenate(found)))
 
-    def is_fee(self, wanted: Any) -> bool:
+    def is_fee(self, wanted: Any, *, wildcards: bool = True) -> bool:
         """Say whether this is the id or the name of a fee that was set aside."""
-        return bool(self._fee_index.match(wanted))
+        return bool(self._fee_index.match(wanted, wildcards=wildcards))
 
     @cached_property
     def _fee_index(self) -> Index:

@@ -16,7 +16,7 @@ from alsobought.reading import limits, vocabulary
 from alsobought.reading.cells import as_numbers, as_status, tidied
 from alsobought.reading.coded import Coded, lookup, pairs
 from alsobought.reading.details import Details, cancelled_runs, run_orders, statuses
-from alsobought.reading.fees import fee_notes, marked_as_fees, named_as_fees
+from alsobought.reading.fees import fee_notes, fees_among, marked_as_fees
 from alsobought.reading.layout import LINE_ROLES
 from alsobought.reading.lines import Lines, read_lines
 from alsobought.reading.options import SHAPES, ReadOptions
@@ -41,7 +41,7 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
     id_of, names = product_ids(sieve.product, header, names)
     products = catalogue(sieve.product, id_of, lines.columns, plan.catalogues, names=names)
     # A product's name may come from a catalogue, or from its other lines, so this comes last.
-    if not options.get("keep_fees") and (is_fee := named_as_fees(products["name"])).any():
+    if not options.get("keep_fees") and (is_fee := fees_among(products)).any():
         sieve.drop_fees(lookup(lookup(is_fee, id_of.codes, False), sieve.product.codes, False))
         _refuse_no_lines(plan, sieve)
         products = products.filter(~is_fee)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
+import polars as pl
+
 from alsobought.orders.ids import as_list
 from alsobought.reading import vocabulary
 from alsobought.reading.cells import as_status, as_text
@@ -124,7 +126,24 @@ def assign_roles(table: Table, options: ReadOptions, taken: Sequence[int] = ()) 
         roles |= {f"status {n}" if n > 1 else "status": c for n, c in enumerate(statuses, 1)}
     if "order" not in roles or len(as_list(options.get("order_column"))) == 1:
         roles.pop("till", None)  # it is read only to check the order id
+    if "family" in roles and "family" not in named and not _is_family(table, roles):
+        del roles["family"]
     return roles
+
+
+def _is_family(table: Table, roles: dict[str, int]) -> bool:
+    """Say whether products keep to one value: a parent may also be an order's, or a child's."""
+    columns = {"product": roles.get("product", roles.get("name")), "family": roles["family"]}
+    cells = {name: table.sample(column) for name, column in columns.items() if column is not None}
+    if len(cells) < 2 or any(
+        each.dtype.is_nested() or each.dtype == pl.Object for each in cells.values()
+    ):
+        return False
+    rows = pl.DataFrame({name: as_text(each) for name, each in cells.items()}).drop_nulls()
+    families = (
+        rows.filter(pl.col("product").is_duplicated()).group_by("product").n_unique()["family"]
+    )
+    return bool((families > 1).sum() <= len(families) / 4)
 
 
 def _is_status(table: Table, column: int) -> bool:

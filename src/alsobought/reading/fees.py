@@ -37,7 +37,8 @@ _SERVICE_LEVELS = (
 )
 _CARRIERS = (
     "first second class special tracked signed recorded ground air courier royal_mail ups usps "
-    "dhl dpd fedex packing packaging post insurance protection upgrade route frais gastos"
+    "dhl dpd fedex packing packaging post insurance protection upgrade route frais gastos zone "
+    "service discount tax"
 )
 _CHARGED_FOR = (
     "service bank card credit_card payment processing packing packaging bags? carrier_bag "
@@ -46,35 +47,35 @@ _CHARGED_FOR = (
 )
 _NAMES = (
     _phrase(_DELIVERY, f"{_SERVICE_LEVELS} {_CARRIERS}"),
-    _phrase("carriage", _SERVICE_LEVELS),
+    r"(?:postage|shipping|delivery|carriage) to(?: \w+){1,2}",
+    _phrase("carriage", f"{_SERVICE_LEVELS} packing"),
+    "flat rate|(?:route )?package protection",
     _phrase("tips? gratuity gratuities trinkgeld pourboire propina", "auto driver staff delivery"),
     _phrase(
         "discounts? coupons? rabatt remise descuento",
         "order staff employee member loyalty promo promotional manual trade volume store code",
     ),
+    r"(?:discount|coupon) \w*\d\w*",
     _phrase("adjust adjustments? rounding write_off", "manual price balance cash stock bad_debt"),
-    _phrase("sales_tax vat mwst tva", "standard reduced"),
+    _phrase("tax vat gst hst pst mwst tva", "sales state city county local standard reduced"),
     f"(?:{_any(_CHARGED_FOR)} )+(?:charges?|levy|tax)",
-    r"(?:.+ )?(?:surcharges?|commission)",
+    "(?:.+ )?surcharges?|(?:sales|agent|agency|marketplace|platform) commission",
     # A Fee is also a fairy, in German.
     rf"(?:(?:{_any(_CHARGED_FOR)}|{_any(_DELIVERY)}|{_any(_SERVICE_LEVELS)}"
     "|amazon|ebay|paypal|platform|transaction|set ?up|cancell?ation|recycling|environmental|eco"
     "|rush|pickup|minimum|cod|checkout|regulatory) )*fees?",
     r"(?:(?:single use|plastic|paper) )?(?:carrier|checkout) bag",
-    "(?:bottle|can|container|crate) deposits?|pfand",
-    "manual(?: entry)?|custom amount|post and pack(?:ing|aging)|tax",
+    r"(?:(?:bottle|can|container|crate) )?deposits?|pfand(?: \d+)*",
+    "manual(?: entry)?|custom amount|post and pack(?:ing|aging)",
 )
 _NAME = f"^(?:{'|'.join(_NAMES)})$"
 # An amount, as in `Tip 15%` or `Bag charge 10p`.
 _AMOUNT = r"[$£€] ?[\d.,]+|[\d.,]+ ?(?:%|€|p\b)"
 # A label and its particulars, as in `Shipping: UPS Ground` or `Discount (SUMMER10)`.
-_LABELLED = r"^\s*(?:postage|shipping|delivery|discount|coupon|service charge|fee)\s*[:(]"
-# Every fee's name has one of these, which spares a long catalogue the work of tidying its names.
-_HINT = (
-    "(?i)post|ship|deliver|freight|handling|&|versand|liefer|livraison|frais|env|carri|tip|gratuit"
-    "|trinkgeld|pourboire|propina|discount|coupon|rabatt|remise|descuento|adjust|rounding|write"
-    "|tax|vat|mwst|tva|charge|levy|commission|fee|checkout|deposit|pfand|manual|custom| and "
+_LABELLED = (
+    r"^\s*(?:(?:shipping|discount|coupon|service charge|fee)\s*[:(]|(?:discount|coupon) code )"
 )
+_CODE = "(?i)^(?:postage|shipping|delivery|freight)$"
 # What exports write under a line's type, or under a heading such as Clover's `Service Charge`.
 _MARK = (
     "^(?:shipping|postage|freight|fees?|tax|coupon|discount|tip|gratuity|service ?charge|surcharge"
@@ -89,7 +90,8 @@ def named_as_fees(names: pl.Series) -> Flags:
     [True, False]
     """
     names = names.cast(pl.String)
-    marked = names.str.contains(_HINT).fill_null(False).to_numpy().copy()
+    # Most codes have no word in them, and are spared the tidying.
+    marked = names.str.contains("[A-Za-z]{3}|&").fill_null(False).to_numpy().copy()
     text = names.filter(marked).str.to_lowercase().str.normalize("NFC")
     words = (
         text.str.replace_all(_AMOUNT, " ")
@@ -98,6 +100,13 @@ def named_as_fees(names: pl.Series) -> Flags:
         .str.strip_chars()
     )
     marked[marked.copy()] = (words.str.contains(_NAME) | text.str.contains(_LABELLED)).to_numpy()
+    return marked
+
+
+def fees_among(products: pl.DataFrame) -> Flags:
+    """Mark the fees in a catalogue. A code such as POSTAGE counts, whichever carrier it names."""
+    codes = products["product"].cast(pl.String).str.contains(_CODE).to_numpy()
+    marked: Flags = named_as_fees(products["name"]) | codes
     return marked
 
 

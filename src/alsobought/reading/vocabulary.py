@@ -98,7 +98,7 @@ HEADERS: dict[str, list[str]] = {
         *_each("parent", "sku asin productid productsku id -"),
         *_each("handle producthandle itemgroupid", "-"),
     ],
-    "line_type": _each("itemization lineitem orderitem line item", "type"),
+    "line_type": _each("itemization lineitem orderitem line", "type"),
     "store": _each("store shop branch outlet", "id no number code name -"),
     "till": [*_each("till register terminal kasse caisse caja", "id no nr number -"), "posid"],
     "country": ["country"],

@@ -286,12 +286,12 @@ class Model:
         return -1 if customer is None else next(iter(self._customers.find(customer)), -1)
 
     def _find(self, products: Any, unknown: list[Any], *, scopes: bool = False) -> Codes:
-        """Return the products with these ids or names, and add the others to `unknown`."""
+        """Return the products with these ids or names, and add the rest but fees to `unknown`."""
         found, match = set[int](), self.orders.match_scope if scopes else self.orders.match_products
         for each in as_list(products):
             matches = match(each, wildcards=False)
             found.update(matches)
-            if not matches:
+            if not matches and not self.orders.is_fee(each, wildcards=False):
                 unknown.append(each)
         return codes(sorted(found))
 

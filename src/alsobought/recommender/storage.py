@@ -26,6 +26,7 @@ def save(path: Path, method: str, known: Statistics, settings: Settings) -> None
     orders, arrays = known.orders, Arrays()
     check_destination(path, orders.summary.files)
     tables = {name: getattr(known, name) for name in (*COMMON_NEEDS, *METHODS[method].needs)}
+    fees = sorted(orders.summary.fees)
     tables |= {
         "baskets": orders.baskets,
         "customer_of": orders.customer_of,
@@ -33,6 +34,7 @@ def save(path: Path, method: str, known: Statistics, settings: Settings) -> None
         "customers": orders.customers.to_frame(),
         "details": orders.details.select(name for name in _DETAILS if name in orders.details),
         "ranker": settings.ranker,
+        "fees": pl.DataFrame(fees, ["id", "name"], orient="row") if fees else None,
     }
     for name, table in tables.items():
         _flatten(name, table, arrays)
@@ -54,13 +56,14 @@ def save(path: Path, method: str, known: Statistics, settings: Settings) -> None
 def restore(path: Path, *, mapped: bool) -> tuple[str, Statistics, Settings]:
     facts, arrays = container.read(path, mapped=mapped)
     method = facts["method"]
+    fees = _rebuilt("fees", pl.DataFrame, arrays).rows() if "fees" in arrays else ()
     orders = Orders(
         _rebuilt("baskets", Rows, arrays),
         _rebuilt("products", pl.DataFrame, arrays),
         _rebuilt("customers", pl.DataFrame, arrays).to_series(),
         arrays["customer_of"],
         _rebuilt("details", pl.DataFrame, arrays),
-        Summary(columns={}, **facts["summary"]),
+        Summary(columns={}, fees=tuple(fees), **facts["summary"]),
     )
     known = Statistics(orders, facts["k"])
     for name in (*COMMON_NEEDS, *METHODS[method].needs):

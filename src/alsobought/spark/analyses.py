@@ -66,11 +66,11 @@ def similar_customers(
     """
     check_whole("k", k)
     customers = None if customers is None else as_list(customers)
-    with opened(data, options, customers=customers) as shop:
+    with opened(data, options, customers=customers, exclude=exclude) as shop:
         queries = queries_for(shop.outline, customers)
     report_left_out(shop.survey.totals["guests"], "order", "customer")
     asked = None if customers is None else pick(shop.outline.customers, queries)
-    return neighbours_of(shop.without(shop.outline.find_products(exclude, "exclude")), asked, k)
+    return neighbours_of(shop, asked, k)
 
 
 def collaborative_filtering(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,16 @@ from alsobought.reading import ReadOptions, report
 from alsobought.reading.assembly import no_lines
 from alsobought.reading.coded import Coded, encode
 from alsobought.reading.columns import EXTRA
-from alsobought.reading.fees import fee_notes, named_as_fees
+from alsobought.reading.fees import fee_notes, fees_among
 from alsobought.reading.options import SHAPES, check_options
 from alsobought.reading.plan import Plan
 from alsobought.reading.products import catalogue, line_products, product_ids
 from alsobought.runtime.feedback import log
-from alsobought.spark.buckets import SOURCE, Bucket, Goods, plan_for, read_buckets
+from alsobought.spark.buckets import SOURCE, Bucket, Goods, Reading, plan_for, read_buckets
 from alsobought.spark.codebook import Codebook
 from alsobought.spark.frames import readable
 from alsobought.spark.keys import keys_of, settled
-from alsobought.spark.mail import Mail
+from alsobought.spark.mail import Letters, Mail
 from alsobought.spark.survey import TALLIES, Survey
 
 _FOR_FILES = "it is about reading a file, which spark.read has done"
@@ -85,12 +86,6 @@ class Shop:
     outline: Outline
     survey: Survey
 
-    def without(self, products: Codes) -> "Shop":
-        """Return the shop with these products in no basket."""
-        recode = np.arange(self.codebook.width, dtype=np.int32)
-        recode[products] = -1
-        return replace(self, codebook=self.codebook.through(recode, len(recode)))
-
 
 def asked_keys(customers: Any) -> pl.Series:
     return keys_of(pl.Series("value", map(str, as_list(customers)), pl.String)).drop_nulls()
@@ -98,7 +93,12 @@ def asked_keys(customers: Any) -> pl.Series:
 
 @contextmanager
 def opened(
-    data: Any, options: ReadOptions, *, by: str | None = None, customers: Any = None
+    data: Any,
+    options: ReadOptions,
+    *,
+    by: str | None = None,
+    customers: Any = None,
+    exclude: Any = None,
 ) -> Iterator[Shop]:
     """Read and survey the orders. The executors keep their baskets until the block ends."""
     check_options(options)
@@ -108,19 +108,22 @@ def opened(
     with ExitStack() as stack:
         plan = plan_for(lines, names, options, stack)
 
-        def read(keeping: ExitStack, goods: Goods | None) -> tuple[Mail[Any], int, Survey]:
-            letters, number = read_buckets(lines, names, plan, options, by, goods)
-            letters = keeping.enter_context(letters.kept())
+        def surveyed(letters: Mail[Any], number: int) -> Survey:
             surveys = letters.each(lambda each: [(0, Survey.of(each, asked))])
             survey = surveys.fold(Survey.merged, number)
             if survey is None or survey.totals["lines"] == survey.set_aside.total():
                 raise no_lines("The DataFrame", survey.set_aside if survey else {})
-            return letters, number, survey
+            return survey
+
+        def read(keeping: ExitStack, goods: Goods | None) -> tuple[Mail[Any], int, Survey]:
+            letters, number = read_buckets(lines, names, plan, options, by, goods)
+            letters = keeping.enter_context(letters.kept())
+            return letters, number, surveyed(letters, number)
 
         first = stack.enter_context(ExitStack())
         letters, number, survey = read(first, None)
         products, everything, keyed_by_name = _settled_products(plan, survey)
-        is_fee = named_as_fees(products["name"]) & (not options.get("keep_fees"))
+        is_fee = fees_among(products) & (not options.get("keep_fees"))
         if is_fee.any() or options.get("max_basket"):
             # Which orders count depends on what the products are, which is known only now.
             first.close()
@@ -131,8 +134,23 @@ def opened(
         report(outline)
         if not len(outline):
             log.warning("No order is selected.")
+        if len(excluded := outline.find_products(exclude, "exclude")):
+            letters = letters.each(partial(_without, codebook, excluded))
+            survey = surveyed(letters, number)
+            outline, codebook = _outline(plan, survey, products, everything, keyed_by_name)
         buckets = letters.each(lambda each: [(0, each)] if isinstance(each, Bucket) else [])
         yield Shop(lines.sparkSession, buckets, number, codebook, outline, survey)
+
+
+def _without(
+    codebook: Codebook, products: Codes, each: Bucket | Reading
+) -> Letters[Bucket | Reading]:
+    """Take these products out of a bucket, and the orders that hold nothing else."""
+    if isinstance(each, Bucket):
+        kept = ~np.isin(codebook.recode(each.entries), products)
+        baskets = each.baskets.where(kept[each.baskets.items])
+        each = replace(each, baskets=baskets).take(codes(np.flatnonzero(baskets.sizes)))
+    yield 0, each
 
 
 def _settled_products(plan: Plan, survey: Survey) -> tuple[pl.DataFrame, Codebook, bool]:

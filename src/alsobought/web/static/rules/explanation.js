@@ -18,16 +18,16 @@ function comparison(lift) {
 }
 
 /** Says how far the rule would hold for other customers. */
-function verdict({ count, customers, lift, adjusted_lift, q_value }, hasCustomers) {
-  if (hasCustomers && customers === 1 && count > 1)
-    return "One customer placed all of those orders, so this may be no more than their habit.";
-  const who = hasCustomers ? `Those come from ${counted(customers, "customer")}. ` : "";
-  const allowing = "Allowing for the sizes of the baskets,";
+function verdict({ count, customers, support, lift, adjusted_lift, q_value }, hasCustomers) {
+  const who = hasCustomers ? `, from ${counted(customers, "customer")}` : "";
+  const facts = `The two are together in ${percent(support)} of all orders${who}.`;
+  const allowing = "Allowing for basket sizes, they meet";
+  if (hasCustomers && customers === 1 && count > 1) return `${facts} That may be just a habit.`;
   if (q_value <= FALSE_DISCOVERY_RATE)
-    return `${who}${allowing} that is ${multiple(adjusted_lift)} times what chance would give.`;
-  if (lift < 1.05) return who;
-  if (adjusted_lift < 1.05) return `${who}${allowing} that is no more than chance would give.`;
-  return `${who}That is too little evidence to rule out chance.`;
+    return `${facts} ${allowing} ${multiple(adjusted_lift)} times as often as by chance.`;
+  if (lift < 1.05) return facts;
+  if (adjusted_lift < 1.05) return `${facts} ${allowing} about as often as by chance, or less.`;
+  return `${facts} That is too little evidence to rule out chance.`;
 }
 
 export function Explanation({ rule, orders, hasCustomers, onSwap }) {
@@ -51,7 +51,6 @@ export function Explanation({ rule, orders, hasCustomers, onSwap }) {
           ]}
         </p>
         <p class="hint">
-          ${`The two are together in ${percent(rule.support)} of all orders. `}
           ${`${verdict(rule, hasCustomers)} `}
           <button class="link" onClick=${onSwap}>See it the other way round</button>
         </p>
