@@ -233,13 +233,12 @@ def at_scale(sources: list[Path]) -> None:
                 f"in a task's Python and {jvm:.2f} GB in a JVM"
             )
             if job is rules:
-                # After the mining, one stage checks the limit and one writes.
-                _, tasks = sorted(done.task_seconds().items())[-3]
+                tasks = max(done.task_seconds().values(), key=sum)
                 top = done.result.select(
                     pl.col("antecedent_count") * pl.col("support") / pl.col("count")
                 )
                 report += (
-                    f"; {len(tasks)} mining tasks, longest {max(tasks):.2f} s, median "
+                    f"; costliest stage: {len(tasks)} tasks, longest {max(tasks):.2f} s, median "
                     f"{median(tasks):.2f} s; best seller in {top.max().item():.1%} of orders"
                 )
             row(f"{arguments[0]}, {lines_in(source)}, {TIGHT_MB} MB of heap", report)
