@@ -10,13 +10,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from alsobought.cli.excerpts import WHOLE, each_pair_once, excerpt, with_ids_after_shared_names
 from alsobought.cli.printable import printable
 from alsobought.mining.ranking import default_sort
-from alsobought.orders.labels import NAME_WITH_ID
 
-# A longer result shows only its first rows, unless its length was asked for.
-_WHOLE, _FIRST, _ASKED, _EACH = 100, 25, 2000, 3
-_NAMED = {"antecedents": "antecedent_names", "consequents": "consequent_names", "products": "names"}
+# A result whose length was asked for is shown whole, up to so many rows.
+_ASKED = 2000
 _HEADINGS = {
     "antecedent_names": "orders with",
     "consequent_names": "also have",
@@ -103,44 +102,6 @@ def _quality_grid(table: pl.DataFrame) -> Table:
     return grid(headings, rows, [False, False, *[True] * 7])
 
 
-def each_pair_once(rules: pl.DataFrame, segment: Sequence[str] = ()) -> pl.DataFrame:
-    """Of a rule and its reverse, keep the more confident, or else the first."""
-    left, right = (pl.col(side).hash() for side in ("antecedents", "consequents"))
-    pair = pl.struct(
-        *segment, low=pl.min_horizontal(left, right), high=pl.max_horizontal(left, right)
-    )
-    by_confidence = rules.select(pl.row_index(), pair.alias("pair"), "confidence").sort(
-        "confidence", descending=True, maintain_order=True
-    )
-    return rules[by_confidence.filter(pl.col("pair").is_first_distinct())["index"].sort()]
-
-
-def _with_ids_after_shared_names(shown: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
-    """Tell apart the products that have one name."""
-    shared = set(products.filter(pl.col("name").is_duplicated())["name"])
-
-    def labels(ids: list[Any], names: list[str]) -> list[str]:
-        pairs = zip(names, ids, strict=True)
-        return [NAME_WITH_ID.format(*pair) if pair[0] in shared else pair[0] for pair in pairs]
-
-    return shown.with_columns(
-        pl.Series(names, [labels(*row) for row in shown.select(ids, names).rows()])
-        for ids, names in _NAMED.items()
-        if ids in shown.columns
-    )
-
-
-def _excerpt(table: pl.DataFrame, segment: list[str]) -> pl.DataFrame:
-    """Return the first rows, or the first few of each of the largest segments."""
-    if not segment:
-        return table.head(_FIRST)
-    firsts = table.filter(pl.row_index().rank().over(segment) <= _EACH)
-    orders = (pl.col("count") / pl.col("support")).fill_nan(0).max().over(segment)
-    largest = firsts.sort(orders, descending=True, maintain_order=True)[segment[0]]
-    chosen = largest.unique(maintain_order=True).head(_WHOLE // _EACH)
-    return firsts.filter(pl.col(segment[0]).is_in(chosen.implode()))
-
-
 def show_result(
     table: pl.DataFrame, options: dict[str, Any], products: pl.DataFrame | None
 ) -> None:
@@ -158,10 +119,10 @@ def show_result(
             place = pl.row_index().rank()
             rows = rows.filter((place.over(segment) if segment else place) <= options["top"])
     asked = "top" in options or len(options.get("customers") or ()) or "cart" in options
-    shown = rows if rows.height <= (_ASKED if asked else _WHOLE) else _excerpt(rows, segment)
+    shown = rows if rows.height <= (_ASKED if asked else WHOLE) else excerpt(rows, segment)
     terminal = console()
     if products is not None and options.get("level", "product") == "product":
-        shown = _with_ids_after_shared_names(shown, products)
+        shown = with_ids_after_shared_names(shown, products)
     terminal.print(result_grid(shown, options))
     if shown.height < rows.height:
         remarks.append(f"Showing {shown.height} of {rows.height:,} rows. -o FILE writes them all.")

@@ -8,8 +8,9 @@ import polars as pl
 from rich.padding import Padding
 
 import alsobought as ab
+from alsobought.cli.excerpts import each_pair_once
 from alsobought.cli.printable import printable
-from alsobought.cli.tables import console, each_pair_once, result_grid
+from alsobought.cli.tables import console, result_grid
 from alsobought.runtime.feedback import log
 
 _CYPHER = """\
