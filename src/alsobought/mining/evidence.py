@@ -84,9 +84,8 @@ class Evidence:
         return out
 
 
-def evidence_for(pool: Pool, splits: Splits) -> Evidence:
+def evidence_for(pool: Pool, splits: Splits, counts: Counts) -> Evidence:
     """Go through the baskets again, for the itemsets that these rules are made of."""
-    counts = splits.counts()
     if not len(splits):
         none = counts.both
         return Evidence(none, np.empty(0, np.int64), none, none, none, none)

@@ -78,7 +78,7 @@ class Rules:
     def _tested(self) -> _Tested:
         if self.inherited:
             return self.inherited
-        evidence = evidence_for(self.pool, self.splits)
+        evidence = evidence_for(self.pool, self.splits, self._counts)
         p = evidence.p_values(avoiding=self.testing.avoiding)
         return _Tested(
             evidence, p, q_values(p, self.testing.log_candidates(self.splits, self.pool))

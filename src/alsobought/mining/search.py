@@ -77,11 +77,7 @@ def find_families(baskets: Baskets, search: Search) -> Families:
         found = _frequent_pairs(ranked, occurrences, int(baskets.rows.sizes.max(initial=0)), search)
         if search.max_size > 2 or search.kind != "all":
             return _larger_sets(ranked, occurrences, found, products, counts, search)
-        parts.append(
-            Families.plain(
-                Rows(np.arange(len(found) + 1) * 2, products[found[:, :2].ravel()]), found[:, 2]
-            )
-        )
+        parts.append(Families.plain(Rows.pairs(products[found[:, :2]]), found[:, 2]))
     if sum(part.set_count(search.min_size, search.max_size) for part in parts) > search.limit:
         raise TooMany(search.limit)
     return Families.stacked(parts)

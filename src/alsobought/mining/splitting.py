@@ -190,10 +190,9 @@ def _with_pairs_that_fall_short(
     pairs = np.sort(products[np.column_stack([first[once], second[once]])], axis=1)
     if not len(pairs):
         return table, sources
-    found = pool.count_sets(Rows.from_sizes(np.full(len(pairs), 2), pairs.ravel()))[0]
+    found = pool.count_sets(Rows.pairs(pairs))[0]
     short = found < search.min_count
     pairs, singles = pairs[short], np.unique(pairs[short])
-    added = Rows.from_sizes(np.full(len(pairs), 2), pairs.ravel())
-    sets = Rows.stacked([added, table.sets, Rows.singles(singles)])
+    sets = Rows.stacked([Rows.pairs(pairs), table.sets, Rows.singles(singles)])
     all_counts = np.concatenate([found[short], table.counts, pool.counts[singles]])
     return Itemsets(sets, all_counts), len(pairs) + sources

@@ -64,8 +64,7 @@ class PrefixTree:
         used = np.flatnonzero(count(sets.items, len(sales)))
         recode = np.full(len(sales), -1, np.int32)
         recode[used[descending(sales[used])[::-1]]] = np.arange(len(used))
-        holders = Rows.grouped(recode[sets.items], len(used), sets.owners())
-        paths = Rows.grouped(holders.items, len(sets), holders.owners())  # from rare to popular
+        paths = sets.ascending(recode, len(used))  # from rare to popular
         nodes, longer = paths.items[paths.starts[:-1]], np.arange(len(sets))
         keys, made = [np.arange(len(used)) - (1 << 32)], len(used)
         for depth in range(1, paths.sizes.max(initial=0)):

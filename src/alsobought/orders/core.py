@@ -237,6 +237,8 @@ class Orders:
 
     def without(self, products: Codes) -> "Orders":
         """Return the orders as if these products' lines had not been read."""
+        if not len(products):
+            return self
         recode = np.arange(self.width, dtype=np.int32)
         recode[products] = -1
         baskets = self.baskets.united(None, self.width, recode)

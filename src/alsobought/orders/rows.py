@@ -102,6 +102,11 @@ class Rows:
         return Rows(np.arange(len(items) + 1), codes(items))
 
     @staticmethod
+    def pairs(items: NDArray[Any]) -> "Rows":
+        """Make a row of each row of an array with two columns."""
+        return Rows(np.arange(len(items) + 1) * 2, codes(items.ravel()))
+
+    @staticmethod
     def repeated(row: NDArray[Any], times: int) -> "Rows":
         return Rows(np.arange(times + 1) * len(row), codes(np.tile(row, times)))
 
@@ -185,6 +190,11 @@ class Rows:
         if sum(map(len, parts)) == len(items):
             return Rows(room, items)
         return Rows.from_sizes(sizes, np.concatenate(parts))
+
+    def ascending(self, recode: Codes, width: int) -> "Rows":
+        """Return each row sorted, in linear time, with its items mapped as in `united`."""
+        holders = Rows.grouped(recode[self.items], width, self.owners())
+        return Rows.grouped(holders.items, len(self), holders.owners())
 
     def take(self, rows: NDArray[Any], width: int, recode: Codes | None = None) -> "Rows":
         """Return these rows, with their items mapped as in `united`."""

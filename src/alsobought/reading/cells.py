@@ -10,6 +10,7 @@ from alsobought.orders.ids import WHOLE_NUMBER, id_keys
 from alsobought.orders.rows import renumbering
 from alsobought.reading import vocabulary
 from alsobought.reading.coded import Coded, Weights, encode
+from alsobought.reading.table import Table
 
 SPACES = " \t\r\n\0\u00a0\u2007\u202f\u200b\u3000\ufeff"
 _SCIENTIFIC = r"^[1-9][.,][0-9]+[eE]\+[0-9]{2}$"
@@ -20,6 +21,14 @@ def as_text(values: pl.Series) -> pl.Series:
     text = values.cast(pl.String).str.strip_chars(SPACES)
     missing = text.is_in(vocabulary.MISSING)
     return text.set(missing, None) if missing.any() else text
+
+
+def sample_as_text(table: Table, **columns: int) -> pl.DataFrame | None:
+    """Return the first rows that have all these columns filled, or None if one holds lists."""
+    cells = {name: table.sample(column) for name, column in columns.items()}
+    if any(each.dtype.is_nested() or each.dtype == pl.Object for each in cells.values()):
+        return None
+    return pl.DataFrame({name: as_text(each) for name, each in cells.items()}).drop_nulls()
 
 
 def tidied(column: Coded) -> Coded:

@@ -8,7 +8,7 @@ import polars as pl
 
 from alsobought.orders.ids import as_list
 from alsobought.reading import vocabulary
-from alsobought.reading.cells import as_status, as_text
+from alsobought.reading.cells import as_status, as_text, sample_as_text
 from alsobought.reading.options import ReadOptions
 from alsobought.reading.table import Table
 from alsobought.reading.vocabulary import EXPORTS, HEADERS, Export, plain
@@ -133,13 +133,12 @@ def assign_roles(table: Table, options: ReadOptions, taken: Sequence[int] = ()) 
 
 def _is_family(table: Table, roles: dict[str, int]) -> bool:
     """Say whether products keep to one value: a parent may also be an order's, or a child's."""
-    columns = {"product": roles.get("product", roles.get("name")), "family": roles["family"]}
-    cells = {name: table.sample(column) for name, column in columns.items() if column is not None}
-    if len(cells) < 2 or any(
-        each.dtype.is_nested() or each.dtype == pl.Object for each in cells.values()
-    ):
+    product = roles.get("product", roles.get("name"))
+    if product is None:
         return False
-    rows = pl.DataFrame({name: as_text(each) for name, each in cells.items()}).drop_nulls()
+    rows = sample_as_text(table, product=product, family=roles["family"])
+    if rows is None:
+        return False
     families = (
         rows.filter(pl.col("product").is_duplicated()).group_by("product").n_unique()["family"]
     )

@@ -3,7 +3,7 @@
 import polars as pl
 
 from alsobought.errors import InputError, option
-from alsobought.reading.cells import as_text
+from alsobought.reading.cells import sample_as_text
 from alsobought.reading.columns import assign_roles, named_roles
 from alsobought.reading.options import ReadOptions
 from alsobought.reading.table import Table
@@ -28,8 +28,10 @@ def without_line_ids(table: Table, options: ReadOptions) -> tuple[dict[str, int]
         witness = others.get("product") if witness is None and role != "order" else witness
         if witness is None:
             continue
-        rows = _sample(table, id=roles[role], witness=witness, order=roles.get("order", witness))
-        if (
+        rows = sample_as_text(
+            table, id=roles[role], witness=witness, order=roles.get("order", witness)
+        )
+        if rows is not None and (
             _splits_orders(rows, header[roles[role]], header[witness])
             if role == "order"
             else _is_place(rows) or (weak and _is_serial(rows))
@@ -37,13 +39,6 @@ def without_line_ids(table: Table, options: ReadOptions) -> tuple[dict[str, int]
             passed.append(roles[role])
             roles = others
     return roles, passed
-
-
-def _sample(table: Table, **columns: int) -> pl.DataFrame:
-    cells = {name: table.sample(column) for name, column in columns.items()}
-    if any(each.dtype.is_nested() or each.dtype == pl.Object for each in cells.values()):
-        return pl.DataFrame(schema=dict.fromkeys(cells, pl.String))
-    return pl.DataFrame({name: as_text(each) for name, each in cells.items()}).drop_nulls()
 
 
 def _splits_orders(rows: pl.DataFrame, header: str, other: str) -> bool:

@@ -272,9 +272,8 @@ class Model:
             )
         if only is not None:
             stocked = singles(np.zeros(len(ranks)))
-            stocked[self._find(only, [], scopes=True)] = (
-                1  # stock that never sold is nothing to report
-            )
+            # Stock that never sold is nothing to report.
+            stocked[self._find(only, [], scopes=True)] = 1
             ranks = np.where(stocked, ranks, np.int32(-1))
         if len(excluded := self._find(exclude, unknown, scopes=True)):
             ranks = ranks.copy()

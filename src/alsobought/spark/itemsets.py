@@ -106,8 +106,7 @@ def task_spans(counts: Codes, orders: int, slots: int) -> list[Span]:
 
 def parcels(rows: Rows, ranks: Codes, spans: list[Span]) -> Letters[Parcel]:
     """Send each basket once to each task that has one of its products, up to the last of those."""
-    holders = Rows.grouped(ranks[rows.items], spans[-1][1], rows.owners())
-    ranked = Rows.grouped(holders.items, len(rows), holders.owners())  # each from popular to rare
+    ranked = rows.ascending(ranks, spans[-1][1])  # each from popular to rare
     task_of = np.repeat(codes(range(len(spans))), [hi - lo for lo, hi in spans])[ranked.items]
     owners = ranked.owners()
     is_last = np.ones(len(owners), bool)
