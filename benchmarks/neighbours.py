@@ -5,7 +5,7 @@ import similaripy
 from scipy import sparse
 
 import alsobought as ab
-from alsobought.neighbours.fallback import rule_finder
+from alsobought.neighbours.fallback import mining_on_demand
 from alsobought.neighbours.recommendations import Request
 from alsobought.neighbours.search import nearest
 from alsobought.orders.rows import codes
@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
     everyone = codes(np.arange(len(orders.customers)))
     near = nearest(orders.histories, orders.width, everyone, K).rows
     request = Request.of(orders, None, None, 10)
-    rules = rule_finder(orders, request.ranks)
+    rules = mining_on_demand(orders, request.ranks)
     [(voting, _)] = race(
         lambda: request.table(orders.histories, orders.customers, everyone, near, rules)
     )

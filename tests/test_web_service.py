@@ -111,7 +111,7 @@ def test_odd_ids_come_back_as_written():
     numbers = {"order": [1, 1, 2], "customer": [long] * 3, "product_id": [long, 5, long]}
     client = client_for({name: list(map(str, each)) for name, each in numbers.items()})
     answer = client.post(ASK, json={"customer": long, "kind": "again", "n": 1}).json()
-    assert answer["known_customer"] and answer["recommendations"][0]["product"] == long
+    assert answer["known_customer"] and answer["recommendations"][0]["product"] == str(long)
     assert client.get("/explorer/rules").json()["products"][1]["product"] == str(long)
     assert client.post("/explorer/customer", json={}).json()["customer"] == str(long)
     assert client.post("/explorer/checkout", json={"cart": [5]}).json()["new"][0]["orders"] == 2

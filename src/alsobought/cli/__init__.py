@@ -6,32 +6,39 @@ can reach Polars before it starts.
 
 import gc
 import os
+import signal
 import sys
 
 import click
 
 from alsobought.cli.commands import alsobought
 from alsobought.cli.printable import printable
+from alsobought.cli.stdout import guard_stdout
 from alsobought.errors import AlsoboughtError, on_command_line
+
+_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def main() -> None:
-    """Run a command and exit: 0 for success, 2 for bad input or usage, 130 for Ctrl-C."""
+    """Run a command and exit: 0 for success, 2 for bad input or usage, 128 + N for signal N."""
+    guard_stdout()
+    for number in _ENDINGS:
+        if signal.getsignal(number) is signal.SIG_DFL:  # and not ignored, as under nohup
+            signal.signal(number, _unwind)
     on_command_line.set(True)
     gc.set_threshold(200_000)  # loading Numba makes many objects and little garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside ours
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        status = alsobought.main(prog_name="alsobought", standalone_mode=False) or 0
-    except click.exceptions.NoArgsIsHelpError as bare:
-        click.echo(bare.format_message())
-        status = 0
+        status = _run()
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "alsobought"
         status = _fail(f"Error: {error.format_message()} See '{command} --help'.")
     except AlsoboughtError as error:
         status = _fail(f"Error: {error}")
+    except OSError as error:
+        status = _fail(f"Error: {error}.")
     except MemoryError:
         status = _fail(
             "Error: there is not enough memory. Raise the threshold, or select fewer orders."
@@ -40,6 +47,19 @@ def main() -> None:
         status = _fail("Stopped.", 130)
     gc.freeze()  # nor is there any point in collecting them on the way out
     sys.exit(status)
+
+
+def _run() -> int:
+    try:
+        return alsobought.main(prog_name="alsobought", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as bare:
+        click.echo(bare.format_message())
+        return 0
+
+
+def _unwind(number: int, _: object) -> None:
+    """End by an exception, so that drafts and temporary files are removed on the way out."""
+    raise SystemExit(128 + number)
 
 
 def _fail(message: str, status: int = 2) -> int:

@@ -1,7 +1,7 @@
 """The commands, with their help."""
 
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import click
 
@@ -186,7 +186,7 @@ _METHODS = "ranker, ease, neighbours, rules, favourites or top_sellers"
         "--only-file",
         "FILE",
         "The same, with a product on each line: what is in stock.",
-        type=click.File(encoding="utf-8-sig", errors="replace"),
+        type=click.Path(exists=True, dir_okay=False, allow_dash=True),
     ),
     option("--max-per-aisle", "N", "Most products from one aisle in a list."),
     option("--method", "METHOD", f"For DATA: {_METHODS}. Default: neighbours."),
@@ -197,7 +197,7 @@ _METHODS = "ranker, ease, neighbours, rules, favourites or top_sellers"
 @options.reading
 @options.running
 @spark.option
-def recommend(only_file: IO[str] | None, **given: Any) -> None:
+def recommend(only_file: str | None, **given: Any) -> None:
     """Choose products to offer a customer, a cart, or everyone.
 
     \b
@@ -208,7 +208,13 @@ def recommend(only_file: IO[str] | None, **given: Any) -> None:
       alsobought recommend shop.model --max-per-aisle 2 -o offers.csv
     """
     if only_file:
-        given["only"] = [*given["only"], *only_file.read().splitlines()]
+        from alsobought.cli.running import input_path
+        from alsobought.writing.atomic import check_destination
+
+        if isinstance(given["output"], Path):
+            check_destination(given["output"], [input_path(only_file)])
+        with click.open_file(only_file, encoding="utf-8-sig", errors="replace") as file:
+            given["only"] = [*given["only"], *file.read().splitlines()]
     _analyse("recommend", given)
 
 

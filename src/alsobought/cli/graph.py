@@ -5,7 +5,6 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -189,7 +188,7 @@ def export(**given: Any) -> None:
 def _deliver(
     call: Callable[[dict[str, Any]], Any], given: dict[str, Any], *, as_is: bool = False
 ) -> None:
-    from alsobought.cli.running import check_output_options, print_table, session
+    from alsobought.cli.running import check_output_options, input_path, print_table, session
     from alsobought.runtime.feedback import log
     from alsobought.writing.atomic import check_destination
 
@@ -197,10 +196,10 @@ def _deliver(
         path, form = chosen.pop("output", None), chosen.pop("form", None)
         if path:
             check_output_options(path, form)
-            check_destination(path, [Path(chosen["target"])])
+            check_destination(path, [input_path(chosen["target"]), input_path("-")])
         table = call(chosen)
         if path:
-            ab.write_table(table, path)
+            ab.write_table(table, path, private=as_is)  # any column of a query may name customers
             log.info("Wrote %s to %s.", counted(table.height, "row"), path)
     if path or not table.width:
         return

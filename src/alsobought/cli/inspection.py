@@ -66,7 +66,7 @@ def _totals(orders: Orders) -> list[tuple[str, str]]:
         if level in orders.products.columns:
             counts[f"{level}s"] = orders.products[level].drop_nulls().n_unique()
     totals = [(name, f"{value:,}") for name, value in counts.items()]
-    if "date" in orders.details.columns and len(orders):
-        days = orders.details["date"].cast(pl.Date)
+    if orders.has_usable_date.any():
+        days = orders.usable_dates.cast(pl.Date)
         totals.append(("dates", f"{days.min()!s} to {days.max()!s}"))
     return totals

@@ -74,7 +74,7 @@ def _apart_from(path: Path, data: tuple[str, ...], chosen: dict[str, Any]) -> An
     """
     from alsobought.writing.atomic import check_destination
 
-    check_destination(path, [Path("/dev/stdin" if each == "-" else each) for each in data])
+    check_destination(path, map(input_path, data))
     if not path.exists():
         return data
     from alsobought.recommender.container import is_model
@@ -84,6 +84,11 @@ def _apart_from(path: Path, data: tuple[str, ...], chosen: dict[str, Any]) -> An
     orders = _read(data, chosen)
     check_destination(path, orders.summary.files)
     return orders
+
+
+def input_path(name: str) -> Path:
+    """Return the file behind a name on the command line, where `-` is standard input."""
+    return Path("/dev/stdin" if name == "-" else name).expanduser()
 
 
 def _read(data: tuple[str, ...], chosen: dict[str, Any]) -> "ab.Orders":
@@ -117,7 +122,7 @@ def print_table(
     chosen: dict[str, Any],
     products: "pl.DataFrame | None" = None,
 ) -> None:
-    from alsobought.writing import write_csv
+    from alsobought.writing import write_csv, write_jsonl
 
     form = _form(form)
     if form == "table":
@@ -127,6 +132,5 @@ def print_table(
     elif form == "csv":
         write_csv(table, sys.stdout.buffer)
     else:
-        for part in table.iter_slices(1 << 16):
-            sys.stdout.buffer.write(part.write_ndjson().encode())
+        write_jsonl(table, sys.stdout.buffer)
     sys.stdout.flush()

@@ -29,7 +29,8 @@ def split(orders: Orders, split_at: date | str | None = None, exclude: Any = Non
         need_sequence(orders, "Evaluating")
     orders = in_sequence(orders)
     if split_at is not None:
-        dates = orders.detail("date", option("split_at"))
+        orders.detail("date", option("split_at"))
+        dates = orders.usable_dates
         later = (dates > moment("split_at", split_at, time.max)).fill_null(False).to_numpy()
         if later.all() or not later.any():
             raise InputError(

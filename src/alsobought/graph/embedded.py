@@ -1,10 +1,11 @@
 """A graph in one file, through the embedded Ladybug database."""
 
 import mmap
-import tempfile
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -12,12 +13,14 @@ import polars as pl
 from alsobought.errors import InputError, OutputError
 from alsobought.graph.connection import Connection, Result
 from alsobought.graph.errors import GraphError, needs_write
+from alsobought.graph.locks import check_unopened, hold, no_writer
 from alsobought.graph.tables import ENDS, Table
 from alsobought.graph.values import element
 from alsobought.runtime.extras import need
 from alsobought.runtime.feedback import report_progress
 from alsobought.runtime.parallel import run, thread_count
-from alsobought.writing.atomic import check_destination, replacing
+from alsobought.writing import write_parquet
+from alsobought.writing.atomic import check_destination, drafting
 
 _MAGIC = b"LBUG"
 # Every table has this comment. It is looked for in the file's bytes, because a file from another
@@ -39,8 +42,8 @@ class Embedded(Connection):
             self._database = ladybug.Database(
                 path.resolve(),
                 read_only=not write,
-                buffer_pool_size=memory,
                 max_num_threads=thread_count(),
+                **_sizes(memory),
             )
             self._connection = ladybug.Connection(self._database)
         except (RuntimeError, IndexError, ValueError, MemoryError) as error:
@@ -50,6 +53,7 @@ class Embedded(Connection):
                 else "If it is damaged or from another release of Ladybug, load the orders again."
             )
             raise GraphError(f"Cannot open {path}: {_gist(error)} {advice}") from None
+        self._hold = hold(path, write=write)
 
     def run(self, cypher: str, parameters: dict[str, Any], *, write: bool = False) -> Result:
         def execute(*_: int) -> Any:
@@ -100,6 +104,19 @@ class Embedded(Connection):
     def close(self) -> None:
         self._connection.close()
         self._database.close()
+        self._hold.release()
+
+
+def _sizes(memory: int) -> dict[str, int]:
+    """Ladybug reserves 8 TB of addresses, and most of the memory, which `ulimit -v` may forbid."""
+    if sys.platform != "win32":
+        import resource
+
+        limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+        if limit != resource.RLIM_INFINITY:
+            share = 1 << (limit // 4).bit_length() - 1  # it takes only a power of two
+            return {"max_db_size": share, "buffer_pool_size": min(memory or share, share)}
+    return {"buffer_pool_size": memory}
 
 
 def open_file(path: Path, *, write: bool, light: bool) -> Embedded:
@@ -111,6 +128,7 @@ def open_file(path: Path, *, write: bool, light: bool) -> Embedded:
     advice = "Make one with: alsobought graph load DATA --to FILE"
     if not path.is_file():
         raise InputError(f"There is no graph file {path}. {advice}")
+    check_unopened(path, write=write)
     with _contents(path) as contents:
         if contents[: len(_MAGIC)] != _MAGIC:
             raise InputError(f"{path} is not a Ladybug database. {advice}")
@@ -119,11 +137,11 @@ def open_file(path: Path, *, write: bool, light: bool) -> Embedded:
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse a path that holds anything but an earlier load."""
+    """Refuse a path that holds anything but an earlier load, or one that is being written to."""
     need("ladybug", "graph")
     check_destination(path)
     if path.exists():
-        with _contents(path) as contents:
+        with no_writer(path), _contents(path) as contents:
             ours = contents[: len(_MAGIC)] == _MAGIC and contents.find(_SIGNATURE.encode()) >= 0
         if not ours:
             raise OutputError(
@@ -134,29 +152,36 @@ def check_replaceable(path: Path) -> None:
 
 def write_file(tables: list[Table], path: Path) -> None:
     """Build a new database beside `path`, and put it in its place."""
+    with ExitStack() as until_replaced:
+        with drafting(path, private=True) as draft:
+            _build(tables, draft, path)
+            check_replaceable(path)  # a load takes long enough for a file or a writer to appear
+            until_replaced.enter_context(no_writer(path))
+        for suffix in _COMPANIONS:  # the log of a writer that crashed belongs to the old file
+            Path(f"{path.resolve()}{suffix}").unlink(missing_ok=True)
+
+
+def _build(tables: list[Table], draft: Path, path: Path) -> None:
     total, done = sum(table.rows.height for table in tables), 0
     memory = _LEAST_MEMORY + _MEMORY_PER_ROW * max(table.rows.height for table in tables)
-    with replacing(path) as draft, tempfile.TemporaryDirectory() as folder:
-        try:
-            with Embedded(Path(draft.name), write=True, memory=memory) as graph:
-                for table in tables:
-                    report_progress(f"{_LABEL}: {table.name}", done / total)
-                    staged = Path(folder, "rows.parquet")
-                    # Ladybug takes Polars' moments for integers, but parses them from text.
-                    rows = table.rows.cast({pl.Datetime: pl.String})
-                    rows.write_parquet(staged, compression="snappy", statistics=False)
-                    for statement in _statements(table, staged):
-                        graph.run(statement, {}, write=True)
-                    done += table.rows.height
-                graph.run("CHECKPOINT", {}, write=True)
-        except GraphError as error:
-            cause = str(error).partition(f"{draft.name}: ")[2]
-            raise OutputError(f"Cannot write {path}: {cause}") from None
-        finally:
-            _remove_companions(Path(draft.name))
-            report_progress(_LABEL, 1)
-        check_replaceable(path)  # a load takes long enough for another file to appear
-    _remove_companions(path.resolve())  # the log of a writer that crashed belongs to the old file
+    try:
+        with Embedded(draft, write=True, memory=memory) as graph, TemporaryDirectory() as folder:
+            for table in tables:
+                report_progress(f"{_LABEL}: {table.name}", done / total)
+                staged = Path(folder, "rows.parquet")
+                # Ladybug takes Polars' moments for integers, but parses them from text.
+                rows = table.rows.cast({pl.Datetime: pl.String})
+                with staged.open("wb") as file:
+                    write_parquet(rows, file, compression="snappy", statistics=False)
+                for statement in _statements(table, staged):
+                    graph.run(statement, {}, write=True)
+                done += table.rows.height
+            graph.run("CHECKPOINT", {}, write=True)
+    except GraphError as error:
+        cause = str(error).partition(f"{draft}: ")[2]
+        raise OutputError(f"Cannot write {path}: {cause}") from None
+    finally:
+        report_progress(_LABEL, 1)
 
 
 def _statements(table: Table, staged: Path) -> Iterator[str]:
@@ -174,11 +199,6 @@ def _statements(table: Table, staged: Path) -> Iterator[str]:
     if table.rows.height:  # COPY takes no parameter
         source = staged.as_posix().replace("\\", "\\\\").replace("'", "\\'")
         yield f"COPY {name} FROM '{source}'"
-
-
-def _remove_companions(path: Path) -> None:
-    for suffix in _COMPANIONS:
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -53,7 +53,7 @@ def export(
         command.append("--multiline-fields=true")
     total, done = sum(table.rows.height for table in tables), 0
     for table, kind, path in zip(tables, kinds, paths, strict=True):
-        with replacing(path) as file:
+        with replacing(path, private=True) as file:
             file.write(f"{','.join(_header(table))}\n".encode())
             file.flush()
             table.rows.with_columns(pl.lit(True).alias(MARK)).write_csv(
@@ -65,7 +65,8 @@ def export(
     with replacing(folder / _CONSTRAINTS) as file:
         file.writelines(f"{constraint(each.name)};\n".encode() for each in tables if each.is_nodes)
     log.info(
-        "Wrote %s to %s. Stop the server and import them. Then start it, and run %s there.",
+        "Wrote %s to %s, for you alone to read. Stop the server and import them. Then start it, "
+        "and run %s there.",
         counted(len(paths) + 1, "file"),
         folder,
         _CONSTRAINTS,

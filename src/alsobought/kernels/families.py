@@ -5,17 +5,31 @@ import numpy as np
 from alsobought.kernels.jit import Codes, Longs, OutCodes, OutLongs, at, helper, kernel, wide
 
 _END = (1 << 31) - 1
+# Sets are numbered with 32 bits, so no table has this many. Counts are exact below it.
+TOO_MANY_SETS = 1 << 31
+
+
+@helper
+def _binomial(n: int, k: int) -> int:
+    """Return n choose k, or `TOO_MANY_SETS` if that is less."""
+    ways = 1
+    for i in range(min(k, n - k)):
+        ways = ways * (n - i) // (i + 1)
+        if ways >= TOO_MANY_SETS:
+            return TOO_MANY_SETS
+    return ways
 
 
 @helper
 def family_extent(fixed: int, size: int, min_size: int, max_size: int) -> tuple[int, int]:
-    """Count a family's sets of the wanted sizes, and the items in them, up to a ceiling."""
-    sets, items, ways = 0.0, 0.0, 1.0
-    for n in range(fixed, min(size, max_size) + 1):
-        if n >= min_size:
-            sets, items = sets + ways, items + ways * n
-        ways = ways * (size - n) / (n - fixed + 1) if n < size else 0.0
-    return int(min(sets, 1e12)), int(min(items, 1e12))
+    """Count a family's sets of the wanted sizes, up to `TOO_MANY_SETS`, and the items in them."""
+    sets = items = 0
+    for n in range(max(fixed, min_size), min(size, max_size) + 1):
+        ways = _binomial(size - fixed, n - fixed)
+        sets, items = sets + ways, items + ways * n
+        if sets >= TOO_MANY_SETS:
+            return TOO_MANY_SETS, 0
+    return sets, items
 
 
 @kernel

@@ -39,7 +39,7 @@ def habits(
 
     A customer's orders are side by side, oldest first. Costs their lines.
     """
-    slots = np.empty(width, np.int32)
+    slots = np.zeros(width, np.int32)
     for query, customer in enumerate(customers):
         if customer < 0:
             continue

@@ -1,15 +1,17 @@
 """Machine operations that Numba does not spell.
 
 They are written in LLVM's portable vector types, which it lowers to AVX-512, AVX2, NEON or
-plain words, whichever the processor has. None of them checks bounds.
+plain words, whichever the processor has. Like Numba's own indexing, they check bounds only with
+NUMBA_BOUNDSCHECK=1.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
@@ -28,10 +30,23 @@ _lanes = _LanesType("Lanes")
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+@dataclass(frozen=True)
+class _Array:
+    """An array as the operations receive it, with Numba's context for raising an `IndexError`."""
+
+    context: Any
+    data: Any
+    length: Any
+
+    @property
+    def element(self) -> Any:
+        return self.data.type.pointee
+
+
 def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
     """Turn a function that emits LLVM code into one that kernels can call.
 
-    It receives arrays as pointers to their first element, and every integer as 64 bits.
+    It receives each array as an `_Array`, and every integer as 64 bits.
     """
 
     def define(emit: Callable[..., Any]) -> Any:
@@ -39,7 +54,8 @@ def _operation(result: Any) -> Callable[[Callable[..., Any]], Any]:
             values = []
             for kind, value in zip(signature.args, args, strict=True):
                 if isinstance(kind, types.Array):
-                    value = context.make_array(kind)(context, builder, value).data
+                    array = context.make_array(kind)(context, builder, value)
+                    value = _Array(context, array.data, array.nitems)
                 elif isinstance(kind, types.Integer):
                     value = context.cast(builder, value, kind, types.int64)
                 values.append(value)
@@ -60,8 +76,14 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
-def _address(builder: Any, array: Any, index: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
+def _address(builder: Any, array: _Array, index: Any, kind: Any) -> Any:
+    """Point at a value of this kind that starts at `array[index]`."""
+    if config.BOUNDSCHECK:
+        size_of = array.context.get_abi_sizeof
+        last = builder.add(index, _I64(size_of(kind) // size_of(array.element) - 1))
+        for each in (index, last):
+            cgutils.do_boundscheck(array.context, builder, each, array.length)
+    return builder.bitcast(builder.gep(array.data, [index]), kind.as_pointer())
 
 
 def _spread(builder: Any, value: Any, kind: Any) -> Any:
@@ -90,15 +112,16 @@ def lowest_bit(builder: Any, word: Any) -> Any:
 
 @_operation(types.void)
 def prefetch(builder: Any, array: Any, index: Any) -> None:
-    """Start to load `array[index]` into the cache."""
-    address = _address(builder, array, index, _I8)
+    """Start to load `array[index]` into the cache. Any index is harmless."""
+    address = builder.bitcast(builder.gep(array.data, [index]), _I8.as_pointer())
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
 
 
 @_operation(types.int64)
 def spend(builder: Any, budget: Any, amount: Any) -> Any:
     """Take `amount` from `budget[0]`, which threads share, and return what is left."""
-    return builder.sub(builder.atomic_rmw("sub", budget, amount, "monotonic"), amount)
+    first = _address(builder, budget, _I64(0), _I64)
+    return builder.sub(builder.atomic_rmw("sub", first, amount, "monotonic"), amount)
 
 
 @_operation(types.int64)
@@ -116,13 +139,13 @@ def bytes_above(builder: Any, text: Any, index: Any, value: Any) -> Any:
 @_operation(types.int64)
 def codes_above(builder: Any, codes: Any, index: Any, value: Any) -> Any:
     """Return one bit for each of the 32 codes from `index`: whether it is above `value`."""
-    return _compare(builder, ">", codes, index, value, ir.VectorType(codes.type.pointee, 32))
+    return _compare(builder, ">", codes, index, value, ir.VectorType(codes.element, 32))
 
 
 @_operation(types.int64)
 def copy_codes(builder: Any, codes: Any, index: Any, out: Any, place: Any) -> Any:
     """Copy 16 codes from `index` to `out[place:]`. Return how many precede the first negative."""
-    kind = ir.VectorType(codes.type.pointee, 16)
+    kind = ir.VectorType(codes.element, 16)
     loaded = builder.load(_address(builder, codes, index, kind), align=1, typ=kind)
     builder.store(loaded, _address(builder, out, place, kind), align=1)
     negative = builder.bitcast(builder.icmp_signed("<", loaded, kind(None)), ir.IntType(16))

@@ -1,6 +1,7 @@
 """Compile a kernel on first use, for the signature that its annotations give."""
 
 import inspect
+import pickle
 import sys
 import threading
 import zlib
@@ -12,7 +13,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import event, serialize
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
@@ -85,21 +86,34 @@ def kernel(function: Function) -> Function:
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Loads a kernel without first loading Numba's compiler, which is a third of a short run."""
+    """Numba's cache, in which an entry that is damaged or cannot be written is only a miss."""
 
-    def load_overload(self, signature: object, context: object) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def load_overload(self, signature: object, context: Any) -> Any:
+        rtsys.initialize(context)  # Numba would load its whole compiler: a third of a short run
+        try:
+            packed = self._cache_file.load(self._index_key(signature, context.codegen()))
+            return packed and self._impl.rebuild(context, pickle.loads(zlib.decompress(packed)))
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        with suppress(Exception):  # a full disk, or a damaged index that could not be replaced
+            self._impl.locator.ensure_cache_path()
+            # Stored for zlib's checksum alone: damaged machine code would crash the process.
+            packed = zlib.compress(serialize.dumps(self._impl.reduce(compiled)), level=0)
+            self._cache_file.save(self._index_key(signature, compiled.codegen), packed)
 
 
 def _compile(function: Callable[..., Any], signature: tuple[object, ...]) -> Any:
     # Numba notices a change to the kernel's own file only, so the files of the helpers that it
-    # inlines go into the name under which it is cached.
+    # inlines go into the name under which it is cached. So does NUMBA_BOUNDSCHECK.
     homes = {str(getattr(value, "__module__", "")) for value in function.__globals__.values()}
     ours = sorted(home for home in homes if home.startswith(__package__ or ""))
     sources = b"".join(Path(inspect.getfile(sys.modules[home])).read_bytes() for home in ours)
-    function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):08x}"
+    checked = "_checked" if numba.config.BOUNDSCHECK else ""
+    function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):08x}{checked}"
 
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # nowhere to write: compile in each process instead

@@ -11,6 +11,13 @@ from alsobought.orders.rows import codes, descending
 from alsobought.runtime.parallel import run, weighted_spans
 
 
+class TooMany(Exception):
+    """A search passed its limit, or its deadline."""
+
+    def __init__(self, limit: int, noun: str = "itemsets") -> None:
+        super().__init__(f"more than {limit:,} {noun}")
+
+
 @dataclass(frozen=True)
 class Itemsets:
     """Sets of products, each ascending, and the number of orders that hold each."""
@@ -64,6 +71,8 @@ class Families:
         """Write out the sets, most frequent first. Equal counts keep the families' sequence."""
         sequence = descending(self.counts)
         set_starts, item_starts = self.extent(sequence, min_size, max_size)
+        if set_starts[-1] >= kernels.TOO_MANY_SETS:
+            raise TooMany(kernels.TOO_MANY_SETS - 1)
         sizes, items = np.empty(set_starts[-1], np.int32), np.empty(item_starts[-1], np.int32)
 
         def write(lo: int, hi: int) -> None:

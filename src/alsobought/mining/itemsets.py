@@ -63,7 +63,7 @@ def frequent_itemsets(
 
     def mine(pool: Pool, say: Callable[..., None]) -> pl.DataFrame:
         total = pool.total
-        search = Search(threshold.least_count(total), max_results, min_size, largest, kind)
+        search = Search(threshold.least_count(total), threshold.limit, min_size, largest, kind)
         miner = itemset_miner(pool, search)
         if top and not threshold.given:
             found, least = miner.most_frequent(top, threshold.floor)
@@ -89,7 +89,7 @@ def frequent_itemsets(
             }
         )
 
-    return scope.tables(mine, max_results)
+    return scope.tables(mine, threshold.limit)
 
 
 def itemset_miner(pool: Pool, search: Search) -> Miner[Itemsets]:

@@ -83,7 +83,7 @@ def association_rules(
         raise OptionError(
             f"{option('min_lift', min_lift)} is above {option('max_lift', max_lift)}; swap them."
         )
-    check_whole("min_size", 0 if min_size is None else min_size, 2)
+    check_whole("min_size", min_size, 2)
     check_whole("max_size", max_size, 2)
     check_whole("max_consequents", max_consequents)
     if across and level == LEVELS[-1]:
@@ -134,7 +134,7 @@ def association_rules(
         def attempt(search: Search) -> Rules:
             # A low limit on rules says nothing of the itemsets that they are drawn from.
             itemsets = replace(
-                search, limit=max(search.limit, MAX_RESULTS * search.limit // max_results)
+                search, limit=max(search.limit, MAX_RESULTS * search.limit // threshold.limit)
             )
             rules = Rules(find_splits(pool, itemsets, filters, search.limit), pool, testing)
             return rules.passing(min_customers, rate if significant else None)
@@ -142,7 +142,7 @@ def association_rules(
         total = pool.total
         miner = Miner(
             attempt,
-            Search(threshold.least_count(total), max_results, 1, largest),
+            Search(threshold.least_count(total), threshold.limit, 1, largest),
             int(pool.counts.max(initial=0)),
         )
         rules, least = miner.at_threshold(given=threshold.given)
@@ -155,7 +155,7 @@ def association_rules(
         rules = rules.ranked(key, ascending=ascending, top=top)
         return _table(rules.splits, orders.products, {name: rules.column(name) for name in COLUMNS})
 
-    return scope.tables(mine, max_results)
+    return scope.tables(mine, threshold.limit)
 
 
 _NONE_PASS = "No rule passes the filters. Loosen one of them."

@@ -19,8 +19,9 @@ from alsobought.errors import (
     option,
 )
 from alsobought.kernels.jit import Codes, Flags
+from alsobought.mining.families import TooMany
 from alsobought.mining.pool import InMemory, Pool
-from alsobought.mining.search import Baskets, TooMany
+from alsobought.mining.search import Baskets
 from alsobought.mining.variants import family_names
 from alsobought.orders import Orders
 from alsobought.orders.columns import pick

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from alsobought.kernels import itemsets, pairs
 from alsobought.kernels.jit import Codes, Flags, Ranks
-from alsobought.mining.families import Families
+from alsobought.mining.families import Families, TooMany
 from alsobought.orders import Rows
 from alsobought.orders.rows import codes, count, descending, running_total
 from alsobought.runtime.lazy import lazy
@@ -21,13 +21,6 @@ ANY_SIZE = 1 << 30
 _STEPPING_PAIRS = 40_000_000
 _PASSING_SETS = 10_000_000
 _LONG_BASKET = 150
-
-
-class TooMany(Exception):
-    """A search passed its limit, or its deadline."""
-
-    def __init__(self, limit: int, noun: str = "itemsets") -> None:
-        super().__init__(f"more than {limit:,} {noun}")
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from alsobought.kernels import rules as kernels
 from alsobought.kernels.jit import Codes, Flags
-from alsobought.mining.families import Families, Itemsets
+from alsobought.mining.families import Families, Itemsets, TooMany
 from alsobought.mining.measures import MEASURES, Counts
 from alsobought.mining.pool import Pool
-from alsobought.mining.search import Search, TooMany
+from alsobought.mining.search import Search
 from alsobought.orders import Rows
 from alsobought.orders.rows import codes, descending, running_total
 from alsobought.runtime.parallel import run, weighted_spans

@@ -6,13 +6,16 @@ Fractions are compared as correctly rounded quotients, so 7 of 25 meets 0.28 and
 
 from collections.abc import Callable, Sized
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from math import isqrt, sqrt
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from alsobought.errors import LimitError, OptionError, check_whole, counted, option
-from alsobought.mining.search import Search, TooMany
+from alsobought.kernels.families import TOO_MANY_SETS
+from alsobought.mining.families import TooMany
+from alsobought.mining.search import Search
 
 MAX_RESULTS = 10_000_000
 # A trial only has to show that a setting is workable, and must be quick about it.
@@ -30,7 +33,9 @@ def fraction(name: str, value: float | str | None, *, zero: bool = False) -> flo
         return None
     text = str(value).strip().replace(",", ".")
     try:
-        share = float(Fraction(text[:-1]) / 100 if text.endswith("%") else Fraction(text))
+        written = text.removesuffix("%")
+        number = Fraction(written) if "/" in written else Decimal(written)
+        share = float(number / 100 if text.endswith("%") else number)
     except (ArithmeticError, ValueError):
         share = -1.0
     if not (0 < share <= 1 or (zero and share == 0)):
@@ -59,6 +64,11 @@ class Threshold:
     @property
     def given(self) -> bool:
         return self.min_support is not None or self.min_count is not None
+
+    @property
+    def limit(self) -> int:
+        """The most results: `max_results`, or as many as a table can hold."""
+        return min(self.max_results, TOO_MANY_SETS - 1)
 
     @property
     def floor(self) -> int:
@@ -164,9 +174,10 @@ class Miner(Generic[Found]):
             if ways
             else f"Raise {option('min_count')}."
         )
+        if self.search.limit < TOO_MANY_SETS - 1:
+            advice += f" With enough memory, {option('max_results')} lifts the limit."
         return LimitError(
-            f"There are {problem} at a count of {least:,}, which is past the limit. {advice} "
-            f"With enough memory, {option('max_results')} lifts the limit."
+            f"There are {problem} at a count of {least:,}, which is past the limit. {advice}"
         )
 
 

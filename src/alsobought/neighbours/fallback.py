@@ -1,12 +1,12 @@
 """Fill short lists from pair rules, and then from top sellers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from alsobought.kernels import votes as kernels
-from alsobought.kernels.jit import Codes
+from alsobought.kernels.jit import Codes, Longs
 from alsobought.neighbours.offers import Offers, tally
 from alsobought.neighbours.reasons import Why, reasons
 from alsobought.orders import Orders, Rows
@@ -14,6 +14,10 @@ from alsobought.orders.rows import NO_CODES, codes, count
 from alsobought.runtime.parallel import run, weighted_spans
 
 TOP_SELLERS = 200  # further down, a reason gives the share alone
+_LONG_BASKET = 1000  # past this, it pays to prune a basket before its pairs are counted
+# Lists are mined together if none bars more products than the first, or they need no more rules
+# than the second.
+_SHORT_HISTORY, _RULES_AT_ONCE = 256, 1 << 23
 
 
 def least_rule_count(orders: int) -> int:
@@ -63,8 +67,11 @@ class PairRules:
         holders = orders.baskets.having(antecedents, orders.width)
         least = least_rule_count(len(orders))
         customers = orders.customer_of if len(orders.customers) else NO_CODES
+        baskets = orders.baskets
+        if baskets.sizes.max(initial=0) > _LONG_BASKET:
+            baskets = _possible_consequents(orders, ranks, least, depth)
         found, counts = tally(
-            holders, orders.baskets, Rows.singles(antecedents), ranks, depth, least, customers
+            holders, baskets, Rows.singles(antecedents), ranks, depth, least, customers
         )
         consequents = found.placed(antecedents, orders.width)
         return PairRules.ranked(consequents, counts, orders.order_counts, orders.ranks)
@@ -74,22 +81,70 @@ class PairRules:
         return codes(np.searchsorted(self.consequents.starts, rules, side="right") - 1)
 
 
-# Given the seeds, and how many of each one's rules could be needed, returns enough rules.
-RuleFinder = Callable[[Rows, int], PairRules]
+def _possible_consequents(orders: Orders, ranks: Codes, least: int, depth: int) -> Rows:
+    """Return the baskets without the products that cannot be among anything's best rules."""
+    baskets, counts = orders.baskets, orders.order_counts
+    possible = (ranks >= 0) & (counts >= least)
+    # The products that one order alone has are tied in every rule, so only its first few can win.
+    alone = baskets.where((possible & (counts == 1))[baskets.items])
+    by_rank = alone.items[np.lexsort((ranks[alone.items], alone.owners()))]
+    possible[by_rank[alone.places() > depth]] = False
+    return baskets.where(possible[baskets.items])
 
 
-def rule_finder(orders: Orders, ranks: Codes) -> RuleFinder:
-    """Return a finder that mines only the rules that are asked for."""
+# Given each list's seeds, its barred products and the number that it wants, makes offers by rules.
+RuleOffers = Callable[[Rows, Rows, Codes], Offers]
 
-    def find(seeds: Rows, depth: int) -> PairRules:
-        used = codes(np.flatnonzero(count(seeds.items, orders.width)))
-        return PairRules.mined(orders, used, ranks, depth)
 
-    return find
+def rules_needed(barred: Rows, wanted: Codes, width: int) -> Codes:
+    """Return how many of each seed's rules fill each list, even if all that is barred is first."""
+    return codes(np.minimum(barred.sizes + wanted, width))
+
+
+def mining_on_demand(orders: Orders, ranks: Codes) -> RuleOffers:
+    """Return a source of offers that mines only the rules that are asked for."""
+    sales, width = Sales.of(orders), orders.width
+
+    def for_group(seeds: Rows, barred: Rows, wanted: Codes) -> Offers:
+        allowed, depth = ranks, int(rules_needed(barred, wanted, width).max())
+        if len(seeds) == 1:
+            allowed, depth = ranks.copy(), int(wanted[0])
+            allowed[barred.items] = -1
+        rules = PairRules.mined(
+            orders, codes(np.flatnonzero(count(seeds.items, width))), allowed, depth
+        )
+        return from_rules(rules, sales, seeds, barred, ranks, wanted)
+
+    def offers(seeds: Rows, barred: Rows, wanted: Codes) -> Offers:
+        groups = list(_groups(np.argsort(barred.sizes), seeds, barred.sizes, width))
+        parts = [for_group(seeds.at(each), barred.at(each), wanted[each]) for each in groups]
+        return Offers.none(len(seeds)).followed_by(Offers.stacked(parts), np.concatenate(groups))
+
+    return offers
+
+
+def _groups(lists: Longs, seeds: Rows, barred_sizes: Codes, width: int) -> Iterator[Longs]:
+    """Split lists, the least barred first, so that no group needs many rules of many seeds."""
+    sizes = barred_sizes[lists]
+    short = int(np.searchsorted(sizes, _SHORT_HISTORY, side="right"))
+    if (
+        len(lists) in (1, short)
+        or int(sizes[-1]) * np.count_nonzero(count(seeds.at(lists).items, width)) <= _RULES_AT_ONCE
+    ):
+        yield lists
+    else:
+        for part in np.split(lists, [short or len(lists) // 2]):
+            yield from _groups(part, seeds, barred_sizes, width)
 
 
 def filled(
-    offers: Offers, n: int, seeds: Rows, barred: Rows, ranks: Codes, sales: Sales, find: RuleFinder
+    offers: Offers,
+    n: int,
+    seeds: Rows,
+    barred: Rows,
+    ranks: Codes,
+    sales: Sales,
+    by_rules: RuleOffers,
 ) -> Offers:
     """Fill each list up to n. Its barred products, and those ranked -1, are never offered."""
     width = len(ranks)
@@ -102,11 +157,7 @@ def filled(
         if stage == "top_sellers":
             offers = offers.followed_by(from_top_sellers(sales, taken, ranks, wanted), short)
         elif seeds.sizes[short].any():
-            asked = seeds.take(short, width)
-            # So many rules of each seed are enough, even if all that is barred comes first.
-            rules = find(asked, min(int((taken.sizes + wanted).max()), width))
-            more = from_rules(rules, sales, asked, taken, ranks, wanted)
-            offers = offers.followed_by(more, short)
+            offers = offers.followed_by(by_rules(seeds.take(short, width), taken, wanted), short)
     return offers
 
 

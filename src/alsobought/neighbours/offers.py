@@ -32,6 +32,12 @@ class Offers:
         return Offers(products, scores.astype(np.float64), sources, why)
 
     @staticmethod
+    def none(lists: int) -> "Offers":
+        """Make so many empty lists."""
+        empty = Rows.repeated(NO_CODES, lists)
+        return Offers.of("top_sellers", empty, NO_CODES, reasons(Why.SELLS, NO_CODES, 0))
+
+    @staticmethod
     def stacked(parts: "list[Offers]") -> "Offers":
         """Put the parts' lists one below the other."""
         return Offers(

@@ -8,7 +8,7 @@ import polars as pl
 
 from alsobought.errors import OptionError, check_whole, option
 from alsobought.kernels.jit import Codes
-from alsobought.neighbours.fallback import RuleFinder, Sales, filled, rule_finder
+from alsobought.neighbours.fallback import RuleOffers, Sales, filled, mining_on_demand
 from alsobought.neighbours.offers import Offers, from_neighbours
 from alsobought.neighbours.search import check_rows, nearest
 from alsobought.orders import Orders, Rows, ids
@@ -52,7 +52,7 @@ def collaborative_filtering(
     found = nearest(orders.histories, orders.width, queries[queries >= 0], k).rows
     neighbours = voters(found, queries, min_neighbours)
     table = request.table(
-        orders.histories, labels, queries, neighbours, rule_finder(orders, request.ranks)
+        orders.histories, labels, queries, neighbours, mining_on_demand(orders, request.ranks)
     )
     if table.is_empty() and len(orders):
         log.info(
@@ -108,17 +108,24 @@ class Request:
         n = max(min(n, orders.width), 1)
         return Request(orders.products, Sales.of(orders), ranks, in_cart, n)
 
-    def offers(self, histories: Rows, queries: Codes, neighbours: Rows, find: RuleFinder) -> Offers:
+    def offers(
+        self, histories: Rows, queries: Codes, neighbours: Rows, by_rules: RuleOffers
+    ) -> Offers:
         """Make each query's list, given its neighbours. A query of -1 has no history."""
         known = np.flatnonzero(queries >= 0)
         own = histories.take(queries[known], len(self.ranks)).placed(known, len(queries))
         seeds = Rows.repeated(self.cart, len(queries)) if len(self.cart) else own
         offers = from_neighbours(histories, neighbours, own, self.ranks, self.n)
-        return filled(offers, self.n, seeds, own, self.ranks, self.sales, find)
+        return filled(offers, self.n, seeds, own, self.ranks, self.sales, by_rules)
 
     def table(
-        self, histories: Rows, labels: pl.Series, queries: Codes, neighbours: Rows, find: RuleFinder
+        self,
+        histories: Rows,
+        labels: pl.Series,
+        queries: Codes,
+        neighbours: Rows,
+        by_rules: RuleOffers,
     ) -> pl.DataFrame:
         unknown = (queries < 0) & labels.is_not_null().to_numpy()
-        offers = self.offers(histories, queries, neighbours, find)
+        offers = self.offers(histories, queries, neighbours, by_rules)
         return offers.table(self.catalogue, labels, unknown)

@@ -15,8 +15,11 @@ from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders import ids
 from alsobought.orders.index import Index
 from alsobought.orders.rows import NO_CODES, Rows, codes, count, descending, renumbering
+from alsobought.orders.stray_dates import stray_dates
 from alsobought.runtime.feedback import log
 
+# What an order may have one of, besides its id, customer and date.
+DETAILS = ("number", "weekday", "hour", "store", "country")
 LEVELS = ("product", "family", "aisle", "department")
 _SCOPES = ("aisle", "department")
 
@@ -130,6 +133,21 @@ class Orders:
         """The distinct products that each customer bought."""
         return self.baskets.united(Rows.grouped(self.customer_of, len(self.customers)), self.width)
 
+    @cached_property
+    def has_usable_date(self) -> Flags:
+        """Mark the orders that have a date, and not a stray one."""
+        if "date" not in self.details:
+            return np.zeros(len(self), bool)
+        moments = self.details["date"].to_numpy()
+        return np.asarray(~np.isnat(moments) & ~stray_dates(moments))
+
+    @property
+    def usable_dates(self) -> pl.Series:
+        """The dates that set the shop's clock and the sequence of its orders. Others are null."""
+        dates = pl.col("date") if "date" in self.details else pl.lit(None, pl.Datetime)
+        usable = pl.when(pl.Series(self.has_usable_date)).then(dates)
+        return self.details.select(date=usable).to_series()
+
     def need_customers(self, job: str) -> None:
         """Refuse a job that needs customers if the data names none."""
         if len(self) and not len(self.customers):
@@ -228,7 +246,7 @@ class Orders:
         )
 
     def _nearest(self, wanted: Any, index: Index) -> str:
-        name, keys = str(wanted).casefold(), index.keys
+        name, keys = ids.id_key(str(wanted), names=True), index.keys
         spelling = {str(keys[code]): code for code in self.by_popularity.tolist() if keys[code]}
         close = [key for key in spelling if name.removesuffix("s") in key][:4]
         close = close or get_close_matches(name, list(spelling)[:20_000], cutoff=0.75)

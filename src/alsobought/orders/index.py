@@ -1,14 +1,12 @@
 """Find one typed id at a time, in microseconds. `ids.find` is the same for whole columns."""
 
-import re
-import unicodedata
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
-from alsobought.orders.ids import WHOLE_NUMBER
+from alsobought.orders.ids import id_key, whole_number
 
 
 class Index:
@@ -22,11 +20,9 @@ class Index:
 
     def key(self, value: Any) -> Any:
         text = str(value).strip()
-        if not self._text:
-            return int(match[1]) if (match := re.match(WHOLE_NUMBER, text)) else None
-        if self._names or "@" in text:
-            return unicodedata.normalize("NFKC", text).casefold()
-        return unicodedata.normalize("NFC", text)
+        if self._text:
+            return id_key(text, names=self._names)
+        return int(digits) if (digits := whole_number(text)) else None
 
     @cached_property
     def keys(self) -> list[Any]:

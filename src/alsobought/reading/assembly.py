@@ -64,9 +64,30 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         keyed_by_name=names,
         problems=details.problems,
     )
-    return Orders(
+    orders = Orders(
         baskets, products, customers.values.alias("customer"), customers.codes, table, summary
     )
+    return replace(orders, summary=replace(summary, notes=(*summary.notes, *_stray_notes(orders))))
+
+
+def _stray_notes(orders: Orders) -> list[str]:
+    if "date" not in orders.details:
+        return []
+    stray = orders.details.filter(pl.col("date").is_not_null(), ~orders.has_usable_date)
+    if stray.is_empty():
+        return []
+    days = (
+        stray.group_by(pl.col("date").dt.date()).agg(pl.col("order").min(), pl.len()).sort("date")
+    )
+    examples = [
+        f"{day} (order {order})" if number == 1 else f"{day} ({number:,} orders)"
+        for day, order, number in days.head(_EXAMPLES).cast({"date": pl.String}).rows()
+    ]
+    more = ", ..." if days.height > _EXAMPLES else ""
+    return [
+        f"Stray dates, far from all the others, are on {counted(stray.height, 'order')}: "
+        f"{', '.join(examples)}{more}. Offers and charts take them as having no date."
+    ]
 
 
 def _refuse_no_lines(plan: Plan, sieve: "_Sieve") -> None:

@@ -25,7 +25,10 @@ _REWRITES = {
     r"^((?:19|20)\d\d[01]\d[0-3]\d)[t_ ]?([0-2]\d)([0-5]\d)([0-5]\d)?z?$": "$1 $2:$3:$4",
 }
 _YEAR = r"(?<year>\d{4}|\d\d)(?:[^\d:]|:\d\d:\d\d:|$)"  # and not an hour
-_CLOCK = r"(?:^|[t\s])(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?[.\d]*\s*(?<half>[ap])?"
+_CLOCK = (
+    r"(?:^|[t\s])(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?[.,:\d]*"
+    r"(?:\s*(?<half>[ap])(?:\.?\s?m)?\b)?"  # a whole word, so that PST or AEST is neither
+)
 _YEAR_FIRST = r"^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:\D|$)"
 _YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[-/.]) ?(?<b>\d\d?)[-/.] ?(?<year>\d{4}|\d\d)(?:\D|$)"
 _SPELLINGS = (
@@ -72,7 +75,7 @@ def read_times(values: pl.Series) -> pl.Series:
     parts = values.cast(pl.String).str.to_lowercase().str.extract_groups(_CLOCK).struct.unnest()
     hour, minute, second = (pl.col(name).cast(pl.Int64) for name in ("hour", "minute", "second"))
     hour = (
-        pl.when(pl.col("half").is_null())
+        pl.when(pl.col("half").is_null() | (hour > 12))
         .then(hour)
         .otherwise(hour % 12 + 12 * (pl.col("half") == "p"))
     )

@@ -10,14 +10,17 @@ import polars as pl
 from alsobought.errors import InputError, option
 from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders.columns import pick
+from alsobought.orders.core import DETAILS
 from alsobought.orders.ids import as_list
 from alsobought.orders.rows import count
 from alsobought.reading import vocabulary
-from alsobought.reading.cells import as_marks, as_status, as_text, identified, tidied
+from alsobought.reading.cells import SPACES, as_marks, as_status, as_text, identified, tidied
 from alsobought.reading.coded import Coded, lookup, pairs
 from alsobought.reading.columns import EXTRA
 from alsobought.reading.dates import read_dates, read_times
 from alsobought.reading.options import ReadOptions
+
+_NUMBERS = ("number", "weekday", "hour")
 
 
 def run_orders(
@@ -126,10 +129,9 @@ class Details:
         if till := self.columns.get("till"):
             self._one_each("till", identified(tidied(till), self.headers["till"], names=True))
         for role, column in self.columns.items():
-            if role in ("number", "weekday", "hour", "store", "country") or role[0] == EXTRA:
-                values = identified(
-                    _as_integers(tidied(column), role), self.headers[role], names=True
-                ).sorted()
+            if role in DETAILS or role[0] == EXTRA:
+                column = _as_integers(self._tidied_detail(role, column), role)
+                values = identified(column, self.headers[role], names=True).sorted()
                 try:
                     each = self._one_each(role, values).column()
                 except _Repeated as problem:
@@ -142,6 +144,23 @@ class Details:
                 if not each.is_null().all():
                     details.setdefault(role.lstrip(EXTRA), each)
         return pl.DataFrame(details)
+
+    def _tidied_detail(self, role: str, column: Coded) -> Coded:
+        """Tidy a detail, in which `NA` may be Namibia or North America.
+
+        It is missing only among numbers, or in an order that has another value too.
+        """
+        tidy = tidied(column)
+        if role in _NUMBERS or column.values.dtype != pl.String:
+            return tidy
+        text = column.values.str.strip_chars(SPACES)
+        numbers = tidy.values.cast(pl.Float64, strict=False)
+        if not (text == "NA").any() or (len(numbers) and not numbers.has_nulls()):
+            return tidy
+        has_value = count(self.order.codes[tidy.codes >= 0], len(self.order.values)) > 0
+        is_name = column.where(text == "NA") & ~lookup(has_value, self.order.codes, True)
+        values = pl.concat([tidy.values.cast(pl.String), pl.Series(["NA"])])
+        return Coded(np.where(is_name, np.int32(len(tidy.values)), tidy.codes), values)
 
     def _dates(self) -> pl.Series | None:
         role = "date" if "date" in self.columns else "time"
@@ -229,8 +248,4 @@ class _Repeated(InputError):
 def _as_integers(column: Coded, role: str) -> Coded:
     """Read an hour such as `08` as a number: it is not an id."""
     numbers = column.values.cast(pl.String).cast(pl.Int64, strict=False)
-    return (
-        column.mapped(numbers)
-        if role in ("number", "weekday", "hour") and not numbers.has_nulls()
-        else column
-    )
+    return column.mapped(numbers) if role in _NUMBERS and not numbers.has_nulls() else column

@@ -12,12 +12,13 @@ from typing import Any
 import polars as pl
 
 from alsobought.errors import InputError, listed
-from alsobought.reading import text
+from alsobought.reading import limits, text
 from alsobought.reading.delimited import delimited_table
 from alsobought.reading.frames import flattened, frame_table, memory_table
 from alsobought.reading.grid import find_start
 from alsobought.reading.options import ReadOptions
-from alsobought.reading.sources import Source
+from alsobought.reading.sources import UNPACKING_ERRORS, Source
+from alsobought.reading.sparse_sheets import without_empty_space
 from alsobought.reading.table import SAMPLE_ROWS, Batch, Table, bare_baskets
 from alsobought.reading.vocabulary import HEADERS, ROLE_OF, plain
 from alsobought.runtime.feedback import report_progress
@@ -70,10 +71,11 @@ def _parquet(source: Source) -> Table:
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise _damaged(source, "Parquet", error) from None
 
+    height = collect(scan.select(pl.len())).item()
+    limits.check_lines(height)
     first = collect(scan.head(SAMPLE_ROWS))
     if frame_table("", first).header != first.columns:  # nested records
         return frame_table("", collect(scan))
-    height = collect(scan.select(pl.len())).item()
 
     def batches(wanted: Sequence[int]) -> Iterator[Batch]:
         for lo, hi in even_spans(height, 1 << 21):
@@ -81,7 +83,7 @@ def _parquet(source: Source) -> Table:
             query = scan.select(pl.nth(wanted)).slice(lo, hi - lo)
             yield lambda query=query: collect(query).get_columns()  # type: ignore[misc]
 
-    return Table("", first.columns, first.to_series, batches)
+    return Table("", first.columns, first.to_series, batches, height=height)
 
 
 def _json(source: Source, options: ReadOptions) -> Table:
@@ -132,7 +134,7 @@ def _worksheets(source: Source, options: ReadOptions) -> list[Table]:
     import fastexcel  # only workbooks pay for loading it
 
     try:
-        book = fastexcel.read_excel(b"".join(source.blocks()))
+        book = fastexcel.read_excel(without_empty_space(source.name, b"".join(source.blocks())))
         wanted = options.get("sheet")
         names = [
             name for name in book.sheet_names if not wanted or name.casefold() == wanted.casefold()
@@ -147,7 +149,7 @@ def _worksheets(source: Source, options: ReadOptions) -> list[Table]:
             for sheet in sheets
             if sheet.height and (wanted or sheet.visible == "visible")
         }
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, *UNPACKING_ERRORS) as error:
         raise _damaged(source, "Excel", error) from None
     if not frames:
         raise InputError(f"{source.name} is empty. Expected order lines or baskets.")

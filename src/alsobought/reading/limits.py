@@ -1,5 +1,7 @@
 """Limits on input, set well above what shops bring. docs/reading.md states them."""
 
+from alsobought.errors import LimitError
+
 MAX_BASKET = 100_000
 MAX_LINES = 1_000_000_000
 MAX_LINE_BYTES = 16 << 20
@@ -9,3 +11,12 @@ MAX_WORKBOOK_BYTES = 4 << 30
 MAX_PACKING_RATIO = 200
 FREELY_UNPACKED_BYTES = 128 << 20
 MAX_NESTING = 3
+MAX_SHEET_CELLS = 200_000_000
+
+
+def check_lines(lines: int) -> None:
+    if lines > MAX_LINES:
+        raise LimitError(
+            f"There are more than {MAX_LINES:,} lines, which is the limit. Read fewer files at a "
+            "time."
+        )

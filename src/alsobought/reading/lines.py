@@ -12,7 +12,7 @@ from pathlib import PurePath
 import numpy as np
 import polars as pl
 
-from alsobought.errors import InputError, LimitError, option
+from alsobought.errors import InputError, option
 from alsobought.kernels.jit import Codes, Flags, Longs
 from alsobought.orders.rows import Rows, codes
 from alsobought.reading import limits, vocabulary
@@ -49,17 +49,14 @@ def read_lines(layouts: Sequence[Layout]) -> Lines:
                 places.append(place)
                 yield partial(_read_batch, layout, wanted, batch)
 
+    limits.check_lines(sum(layout.table.height or 0 for layout in layouts if layout.shape))
     places: list[int] = []
     parts, line_counts, total = [], [], 0
     for part in stream(jobs()):
         parts.append(part)
         line_counts.append(int(part[1].sum()))
         total += line_counts[-1]
-        if total > limits.MAX_LINES:
-            raise LimitError(
-                f"There are more than {limits.MAX_LINES:,} lines, which is the limit. Read fewer "
-                "files at a time."
-            )
+        limits.check_lines(total)
     columns = {}
     for role in dict.fromkeys(role for pieces, _ in parts for role in pieces):
         lengths = line_counts if role in LINE_ROLES else [len(sizes) for _, sizes in parts]

@@ -9,7 +9,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, cast
@@ -21,6 +21,7 @@ _DATA_FILE = re.compile(
     r"\.(csv|tsv|tab|psv|txt|dat|parquet|pq|jsonl?|ndjson|xls[xmb]?|ods|gz|zip)$", re.IGNORECASE
 )
 _NOT_DATA = re.compile(r"(^|/)([._~]|readme|licen[cs]e|sample_submission)", re.IGNORECASE)
+UNPACKING_ERRORS = (EOFError, NotImplementedError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 _BLOCK, _NEAR = 4 << 20, 1 << 12
 
 
@@ -42,7 +43,7 @@ class Source:
         try:
             with self.opener() as stream:
                 yield stream
-        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        except UNPACKING_ERRORS as error:
             raise InputError(
                 f"{self.name} is cut short or damaged ({error}). Fetch it again."
             ) from None
@@ -121,7 +122,16 @@ def find_sources(location: str | os.PathLike[str], stack: ExitStack) -> list[Sou
 
 def _spooled(name: str, stream: IO[bytes], stack: ExitStack) -> Source:
     copy = stack.enter_context(tempfile.SpooledTemporaryFile(32 << 20))  # noqa: SIM115
-    shutil.copyfileobj(stream, copy)
+    try:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+    except OSError as error:
+        with suppress(OSError):
+            copy.close()
+        raise InputError(
+            f"Cannot copy {name} to {tempfile.gettempdir()}: {error.strerror}. Give a file, or "
+            "choose another folder with TMPDIR."
+        ) from None
 
     @contextmanager
     def rewound() -> Iterator[IO[bytes]]:

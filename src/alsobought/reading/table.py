@@ -18,7 +18,8 @@ class Table:
 
     A table of bare baskets has no header. Each of its batches is two columns of unequal length:
     the number of cells in each basket, and all the cells. Its sample is the first cells.
-    `encodings` gains each guess at the text's encoding, as the file is read.
+    `encodings` gains each guess at the text's encoding, as the file is read. `height` is the number
+    of rows, if that is known before they are read.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Table:
     in_memory: bool = False
     origin: Path | None = None
     encodings: list[str] = field(default_factory=list)
+    height: int | None = None
 
 
 def bare_baskets(

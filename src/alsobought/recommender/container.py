@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from alsobought.errors import InputError
@@ -23,6 +24,11 @@ FORMAT = 1
 MAGIC = b"alsobought model"
 _PREAMBLE = struct.Struct("<16sIII")
 _TYPES = ("|u1", "<i2", "<i4", "<i8", "<f4", "<f8")
+# What taking a file apart raises if its checksums hold, but it is not as `write` was given it.
+MALFORMED = (
+    *(ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError),
+    *(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -62,6 +68,15 @@ def damaged(path: Path, how: str) -> InputError:
 
 def read(path: Path, *, mapped: bool) -> tuple[dict[str, Any], Arrays]:
     """Return what `write` was given, once every checksum holds."""
+    try:
+        return _read(path, mapped=mapped)
+    except InputError:
+        raise
+    except MALFORMED:
+        raise damaged(path, "its header is malformed") from None
+
+
+def _read(path: Path, *, mapped: bool) -> tuple[dict[str, Any], Arrays]:
     try:
         with path.open("rb") as file:
             header = _header(file, path)

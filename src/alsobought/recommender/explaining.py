@@ -16,12 +16,13 @@ _LIFT, _VOTES, _CLOSEST = 1.5, 3, 10
 def habit_reasons(asked: Queries, lines: np.ndarray) -> Reasons:
     """Say how the customer buys the products at these positions in `asked.own`."""
     habits, timeline = asked.habits[lines].T, asked.known.timeline
-    placed = timeline.placed(asked.customers)[asked.own.owners()[lines]]
-    why = reasons(Why.HABIT, habits[habit.TIMES], placed)
+    customers = asked.customers[asked.own.owners()[lines]]
+    why = reasons(Why.HABIT, habits[habit.TIMES], timeline.placed(customers))
     if timeline.dated:
         days, last = habits[habit.DAYS], habits[habit.LAST_DAY]
         gaps = np.rint((habits[habit.FIRST_DAY] - last) / np.maximum(days - 1, 1))
-        why[days >= 3] = reasons(Why.RHYTHM, gaps, last)[days >= 3]
+        regular = (days >= 3) & asked.known.fully_dated[customers]
+        why[regular] = reasons(Why.RHYTHM, gaps, last)[regular]
     return why
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from alsobought.neighbours.fallback import filled
+from alsobought.kernels.jit import Codes
+from alsobought.neighbours.fallback import filled, from_rules
 from alsobought.neighbours.offers import Offers
-from alsobought.neighbours.reasons import Why, reasons
 from alsobought.orders import Rows
-from alsobought.orders.rows import NO_CODES, codes
+from alsobought.orders.rows import codes
 from alsobought.recommender.methods import METHODS, Method, Settings
 from alsobought.recommender.queries import Queries
 from alsobought.runtime.parallel import even_spans, run
@@ -26,7 +26,7 @@ def make_lists(
         return _varied(part, method, settings, n, max_per_aisle)
 
     if not len(asked):
-        return Offers.of("top_sellers", asked.carts, NO_CODES, reasons(Why.SELLS, NO_CODES, 0))
+        return Offers.none(0)
     if len(asked) == 1:
         return make(asked)
     batches = asked.batches()
@@ -41,8 +41,11 @@ def _plain(asked: Queries, method: Method, settings: Settings, n: int) -> Offers
     offers = method.offer(asked, n, settings)
     if len(offers.scores) == n * len(asked):
         return offers
-    limits = (asked.barred, asked.ranks, known.sales)
-    return filled(offers, n, asked.seeds, *limits, lambda *_: known.rules)
+
+    def by_rules(seeds: Rows, barred: Rows, wanted: Codes) -> Offers:
+        return from_rules(known.rules, known.sales, seeds, barred, asked.ranks, wanted)
+
+    return filled(offers, n, asked.seeds, asked.barred, asked.ranks, known.sales, by_rules)
 
 
 def _varied(asked: Queries, method: Method, settings: Settings, n: int, most: int) -> Offers:

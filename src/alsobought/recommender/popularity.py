@@ -18,7 +18,7 @@ COLUMNS = (
     *("first_buys", "first_share", "first_rise", "mean_age"),
     *("stays", "aisle_stays", "second_buys", "aisle_repeats"),
 )
-_PERIODS = 16
+PERIODS = 16
 _PRIOR = 20
 
 
@@ -41,10 +41,10 @@ class Popularity:
         first = _first_purchases(orders, int(timeline.visits[-1]))
         traits = _trends(orders, weight, timeline.ages, first) | _loyalty(orders, first, aisles)
         period = periods(timeline.ages)
-        cells = baskets.items.astype(np.int64) * _PERIODS + period.repeat(baskets.sizes)
-        sales = np.bincount(cells, weight.repeat(baskets.sizes), width * _PERIODS)
-        totals = np.maximum(np.bincount(period, weight, _PERIODS).cumsum(), 1e-30)
-        since = sales.reshape(width, _PERIODS).cumsum(axis=1) / totals
+        cells = baskets.items.astype(np.int64) * PERIODS + period.repeat(baskets.sizes)
+        sales = np.bincount(cells, weight.repeat(baskets.sizes), width * PERIODS)
+        totals = np.maximum(np.bincount(period, weight, PERIODS).cumsum(), 1e-30)
+        since = sales.reshape(width, PERIODS).cumsum(axis=1) / totals
         return Popularity(singles(np.stack([traits[name] for name in COLUMNS], 1)), singles(since))
 
     @cached_property
@@ -57,7 +57,7 @@ class Popularity:
 
 def periods(ages: Singles) -> NDArray[np.int64]:
     """Return the column of `since` that reaches back to each age."""
-    return np.minimum((ages * _PERIODS).astype(np.int64), _PERIODS - 1)
+    return np.minimum((ages * PERIODS).astype(np.int64), PERIODS - 1)
 
 
 def _trends(orders: Orders, weight: Floats, ages: Singles, first: Flags) -> dict[str, NDArray[Any]]:

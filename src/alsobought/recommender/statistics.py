@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from alsobought.kernels import habits as habit
-from alsobought.kernels.jit import Codes, Longs, Singles
+from alsobought.kernels.jit import Codes, Flags, Longs, Singles
 from alsobought.neighbours.fallback import PairRules, Sales, least_rule_count
 from alsobought.neighbours.search import nearest
 from alsobought.orders import Orders, Rows
-from alsobought.orders.rows import codes
+from alsobought.orders.rows import codes, count
 from alsobought.recommender import kinship
 from alsobought.recommender.ease import Ease
 from alsobought.recommender.links import Links, singles
@@ -55,6 +55,12 @@ class Statistics:
     @cached_property
     def timeline(self) -> Timeline:
         return Timeline.of(self.orders)
+
+    @cached_property
+    def fully_dated(self) -> Flags:
+        """Mark the customers all of whose orders have a usable date."""
+        undated = self.orders.customer_of[~self.orders.has_usable_date]
+        return np.equal(count(undated, len(self.orders.customers)), 0)
 
     @cached_property
     def rules(self) -> PairRules:

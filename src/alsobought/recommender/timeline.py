@@ -14,18 +14,18 @@ from alsobought.runtime.feedback import log
 def in_sequence(orders: Orders) -> Orders:
     """Return the orders by customer and then oldest first, with guests' orders at the end.
 
-    Time is the date, then the order's number, then its id; an order with no date follows the one
-    before it by those. Each basket's products are sorted too, so that no sum of floats depends on
-    the sequence of the input lines.
+    Time is the date, then the order's number, then its id; an order with no usable date follows
+    the one before it by those. Each basket's products are sorted too, so that no sum of floats
+    depends on the sequence of the input lines.
     """
     keys = [pl.col(name) for name in ("date", "number") if name in orders.details.columns]
     if orders.details["order"].dtype == pl.String:
         keys.append(pl.col("order").str.len_bytes())  # "#999" comes before "#1000"
     customer = pl.Series(orders.customer_of.astype(np.uint32))
     details = orders.details
-    if "date" in details and 0 < details["date"].null_count() < len(orders):
+    if "date" in details and not orders.has_usable_date.all():
         filled = pl.col("date").forward_fill().over(customer, order_by=[*keys[1:], "order"])
-        details = details.with_columns(filled)
+        details = details.with_columns(orders.usable_dates).with_columns(filled)
     sequence = details.select(pl.arg_sort_by(customer, *keys, "order")).to_series()
     rows = sequence.to_numpy()
     baskets = orders.baskets.take(rows, orders.width)
@@ -59,6 +59,7 @@ class Timeline:
 
     `days` counts back from the shop's last day, and `ages` from 0 for the newest order to 1 for
     the oldest. A shop with no dates has each customer's orders spread evenly over the same time.
+    In a shop with dates, an order with no usable one takes that of the customer's order beside it.
     """
 
     visits: Longs
@@ -70,10 +71,11 @@ class Timeline:
     def of(orders: Orders) -> "Timeline":
         placed = count(orders.customer_of, len(orders.customers))
         visits = running_total(placed)
-        dates = orders.details.get_column("date", default=pl.Series(dtype=pl.Datetime))
-        has_dates = 2 * dates.count() > len(orders)
-        if has_dates:
-            day = dates.dt.date().cast(pl.Int32).fill_null(strategy="min")
+        dated = 2 * int(orders.has_usable_date.sum()) > len(orders)
+        if dated:
+            day = orders.usable_dates.dt.date().cast(pl.Int32)
+            if day.has_nulls():
+                day = _without_gaps(day, orders.customer_of)
             days = day.to_numpy().max() - day.to_numpy()
             ages = 1 - day.rank("max").to_numpy() / len(orders)
         else:
@@ -81,7 +83,6 @@ class Timeline:
             later = np.repeat(visits[1:], placed) - np.arange(visits[-1])
             ages[: visits[-1]] = later / np.repeat(placed + 1, placed)
             days = 120 * ages
-        dated = has_dates and not dates.head(int(visits[-1])).has_nulls()
         return Timeline(visits, days.astype(np.float32), ages.astype(np.float32), dated)
 
     def placed(self, customers: Codes) -> Codes:
@@ -93,3 +94,11 @@ class Timeline:
         starts = running_total(placed := self.placed(customers))
         shift = np.repeat(self.visits[customers] - starts[:-1], placed)
         return Rows(starts, codes(np.arange(starts[-1]) + shift))
+
+
+def _without_gaps(days: pl.Series, customer_of: Codes) -> pl.Series:
+    """Fill a missing day from the customer's previous order, their next, or the shop's first."""
+    day, customer = pl.col("day"), pl.col("customer")
+    beside = pl.when(customer >= 0).then(day.forward_fill().backward_fill().over(customer))
+    table = pl.DataFrame({"day": days, "customer": customer_of})
+    return table.select(pl.coalesce(day, beside, day.min())).to_series()

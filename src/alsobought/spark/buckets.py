@@ -20,6 +20,7 @@ from alsobought.kernels.jit import Codes, Flags
 from alsobought.mining.scope import segments_of
 from alsobought.orders import Orders, Rows, Summary
 from alsobought.orders.columns import pick
+from alsobought.orders.core import DETAILS
 from alsobought.orders.rows import NO_CODES, codes
 from alsobought.orders.selection import Selection
 from alsobought.reading import ReadOptions, tables_of
@@ -252,7 +253,7 @@ class _Reader:
             name: pl.lit(None, pl.Datetime if name == "date" else pl.String)
             for role in details.columns
             if (name := role.lstrip(EXTRA)) not in table.columns
-            and (role in ("date", "number", "weekday", "hour", "store", "country") or name != role)
+            and (role in ("date", *DETAILS) or name != role)
         }
         headers = {role.lstrip(EXTRA): header for role, header in self.headers.items()}
         summary = Summary(SOURCE, "", headers, 0, problems=details.problems)

@@ -5,7 +5,7 @@ up. A best seller costs each task a little, and none much.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -71,6 +71,8 @@ def rules_for(shop: Shop, request: Request, wishes: Mail[Wanted], receivers: int
         if not wanted or not parts:
             return
         placed, seeds = Placed.stacked(parts), codes(np.flatnonzero(wanted[0]))
+        frequent = sales.counts[placed.baskets.items] >= least
+        placed = replace(placed, baskets=placed.baskets.where(frequent))
         holders = placed.baskets.having(seeds, width)
         for address, (lo, hi) in enumerate(spans):
             own = np.arange(*np.searchsorted(seeds, [lo, hi]))

@@ -15,8 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from alsobought.kernels.jit import Codes
-from alsobought.mining.families import Families
-from alsobought.mining.search import Baskets, Search, TooMany, find_families
+from alsobought.mining.families import Families, TooMany
+from alsobought.mining.search import Baskets, Search, find_families
 from alsobought.orders import Rows
 from alsobought.orders.rows import NO_CODES, codes, descending, running_total
 from alsobought.runtime.parallel import Span, weighted_spans

@@ -20,7 +20,7 @@ from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame, SparkSession
 
 from alsobought.errors import AlsoboughtError, on_command_line
-from alsobought.mining.search import TooMany
+from alsobought.mining.families import TooMany
 from alsobought.runtime.parallel import thread_limit
 from alsobought.spark.frames import as_batches, spark_schema
 

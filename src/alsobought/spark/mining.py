@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from alsobought.errors import LimitError, OptionError, option
 from alsobought.kernels.jit import Codes, Flags, Longs
-from alsobought.mining.families import Families
+from alsobought.mining.families import Families, TooMany
 from alsobought.mining.pool import InMemory, Pool
 from alsobought.mining.scope import Elsewhere, Scope, at_level, report_left_out
-from alsobought.mining.search import Baskets, Search, TooMany, find_families
+from alsobought.mining.search import Baskets, Search, find_families
 from alsobought.mining.tallies import PrefixTree, Repeats, size_classes
 from alsobought.orders import Rows
 from alsobought.orders.rows import NO_CODES, codes, count, running_total

@@ -8,7 +8,8 @@ import polars as pl
 from pyspark.sql import DataFrame
 
 from alsobought.kernels.jit import Codes
-from alsobought.neighbours.fallback import PairRules
+from alsobought.neighbours.fallback import from_rules, rules_needed
+from alsobought.neighbours.offers import Offers
 from alsobought.neighbours.recommendations import Request, voters
 from alsobought.orders import Rows, ids
 from alsobought.orders.columns import pick
@@ -70,17 +71,22 @@ def recommendations_for(
         """Make the lists with no rules, to learn which rules they would have asked for."""
         wanted = np.zeros(width, np.int32)
 
-        def note(seeds: Rows, depth: int) -> PairRules:
-            wanted[seeds.items] = depth
-            return joined([], request)
+        def note(seeds: Rows, barred: Rows, lacking: Codes) -> Offers:
+            depths = rules_needed(barred, lacking, width)
+            np.maximum.at(wanted, seeds.items, depths.repeat(seeds.sizes))
+            return Offers.none(len(seeds))
 
         request.offers(ballot.histories, ballot.queries, ballot.voters, note)
         if wanted.any():
             yield 0, Wanted(wanted)
 
     def table(ballot: _Ballot, rules: list[Rules]) -> pl.DataFrame:
+        def by_rules(seeds: Rows, barred: Rows, lacking: Codes) -> Offers:
+            found = joined(rules, request)
+            return from_rules(found, request.sales, seeds, barred, request.ranks, lacking)
+
         known = (ballot.histories, ballot.labels, ballot.queries, ballot.voters)
-        return request.table(*known, lambda *_: joined(rules, request))
+        return request.table(*known, by_rules)
 
     def rows(_: int, letters: Iterator[_Ballot | Rules]) -> Iterator[pl.DataFrame]:
         held = list(letters)

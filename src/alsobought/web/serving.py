@@ -12,7 +12,9 @@ from alsobought.recommender import Model, fit, load
 from alsobought.recommender.requests import model_file, refuse_for_model
 from alsobought.runtime.extras import need
 from alsobought.runtime.feedback import log
-from alsobought.web.service.reloading import SafeCopy, Stock
+from alsobought.web.service.copies import newest_copy
+from alsobought.web.service.forks import refuse_fork
+from alsobought.web.service.reloading import Stock, copied
 from alsobought.web.service.shop import Shop
 from alsobought.web.settings import KEY_VARIABLE, Settings, hosts_for, in_address, lowered
 from alsobought.web.views.rules import MAX_RULES, RuleOptions
@@ -47,7 +49,7 @@ def create_app(
     >>> answer.json()["recommendations"][0]["name"]
     'milk'
     """
-    _need_extra()
+    _check_can_serve()
     from alsobought.web.service.app import build_app
 
     key = _key(api_key)
@@ -84,7 +86,7 @@ def serve(
     the explorer's rules. Products in `exclude` are in no rule or offer. `on_ready` is called with
     the service's address; port 0 takes a free one.
     """
-    _need_extra()
+    _check_can_serve()
     from alsobought.web.service import server
 
     check_whole("workers", workers)
@@ -110,13 +112,14 @@ def serve(
             announce(stock.shop)
             server.run_alone(stock, listener, access_log=access_log)
         else:
-            with SafeCopy(_model(source, fitting)) as copy:
+            with copied(_model(source, fitting)) as folder:
                 # Warmed here first, kernels compile once and not in each worker.
-                announce(Shop(load(copy.path, mapped=True), settings))
-                server.run_workers(copy, settings, listener, workers, access_log=access_log)
+                announce(Shop(load(newest_copy(folder), mapped=True), settings))
+                server.run_workers(folder, settings, listener, workers, access_log=access_log)
 
 
-def _need_extra() -> None:
+def _check_can_serve() -> None:
+    refuse_fork()
     for module in ("fastapi", "uvicorn", "prometheus_client"):
         need(module, "web")
 

@@ -3,21 +3,35 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from alsobought.errors import OutputError
 from alsobought.runtime.entry import public
 from alsobought.writing.atomic import check_destination, replacing
+from alsobought.writing.json_ids import CUSTOMERS, with_long_ids_as_text
 from alsobought.writing.spreadsheets import write_csv, write_csv_file, write_workbook
 
-__all__ = ["check_output", "write_csv", "write_table"]
+__all__ = ["check_output", "write_csv", "write_jsonl", "write_parquet", "write_table"]
+
+
+def write_jsonl(table: pl.DataFrame, file: IO[bytes]) -> None:
+    for part in with_long_ids_as_text(table).iter_slices(1 << 16):
+        file.write(part.write_ndjson().encode())
+
+
+def write_parquet(table: pl.DataFrame, file: IO[bytes], **options: Any) -> None:
+    try:
+        table.write_parquet(file, **options)
+    except pl.exceptions.ComputeError as error:  # Polars' word for a full disk
+        raise OSError(str(error)) from None
+
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
     ".csv": write_csv_file,
-    ".jsonl": pl.DataFrame.write_ndjson,
-    ".parquet": pl.DataFrame.write_parquet,
+    ".jsonl": write_jsonl,
+    ".parquet": write_parquet,
     ".xlsx": write_workbook,
 }
 
@@ -32,8 +46,12 @@ def check_output(path: Path) -> None:
 
 
 @public
-def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(
+    table: pl.DataFrame, path: str | os.PathLike[str], *, private: bool = False
+) -> None:
     """Write a result to a `.csv`, `.jsonl`, `.parquet` or `.xlsx` file, whole or not at all.
+
+    A new file is its owner's alone if it is `private`, or if the table names customers.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -43,5 +61,6 @@ def write_table(table: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """
     path = Path(path).expanduser()
     check_output(path)
-    with replacing(path) as file:
+    private = private or any(table[name].count() for name in CUSTOMERS if name in table)
+    with replacing(path, private=private) as file:
         _WRITERS[path.suffix.lower()](table, file)

@@ -1,6 +1,8 @@
 """The formats that spreadsheets open. Lists become JSON arrays, and text stays text."""
 
+import io
 import math
+import tempfile
 from typing import IO
 
 import polars as pl
@@ -8,6 +10,7 @@ import polars as pl
 from alsobought.errors import OutputError
 from alsobought.runtime.feedback import report_progress
 from alsobought.runtime.parallel import even_spans
+from alsobought.writing.json_ids import with_long_ids_as_text
 
 _SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_575, 32_767, 15
 _FORMULA = r"^([=+\-@\t\r])"
@@ -40,6 +43,11 @@ def _with_lookup_columns(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(pl.nth(range(place)), *plain, pl.nth(range(place, table.width)))
 
 
+def _with_exact_lists(table: pl.DataFrame) -> pl.DataFrame:
+    nested = [name for name, kind in table.schema.items() if kind.is_nested()]
+    return table.with_columns(with_long_ids_as_text(table.select(nested)))
+
+
 def _flat(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(
         _as_json(name) for name, kind in table.schema.items() if kind.is_nested()
@@ -48,6 +56,7 @@ def _flat(table: pl.DataFrame) -> pl.DataFrame:
 
 def write_csv(table: pl.DataFrame, file: IO[bytes]) -> None:
     """Write CSV in which text that a spreadsheet would run starts with an apostrophe."""
+    table = _with_exact_lists(table)
     for lo, hi in even_spans(table.height, 1 << 18):
         part = _with_lookup_columns(table.slice(lo, hi - lo))
         part = part.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
@@ -74,7 +83,7 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
         raise OutputError(
             f"The result has {table.height:,} rows, and a worksheet holds {_SHEET_ROWS:,}. {advice}"
         )
-    table = _with_lookup_columns(table)
+    table = _with_lookup_columns(_with_exact_lists(table))
     columns = [_exact(column) for column in _flat(table)]
     widths = [
         max(column.head(200).cast(pl.String).str.len_chars().drop_nulls(), default=0)
@@ -86,7 +95,9 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
                 f"A value of {column.name} is longer than a cell's {_CELL_CHARACTERS:,} "
                 f"characters. {advice}"
             )
-    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    packed = io.BytesIO()  # a zip that fails halfway fails again when it is collected
+    with tempfile.TemporaryDirectory() as folder:
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
         sheet, bold = book.add_worksheet("alsobought"), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, table.height, table.width - 1)
@@ -105,6 +116,11 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
                     sheet.write_string(row, place, str(cell))
             if not row % 10_000:
                 report_progress("Writing", row / table.height)
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    file.write(packed.getbuffer())
 
 
 def _exact(column: pl.Series) -> pl.Series:

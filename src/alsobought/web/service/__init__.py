@@ -1,1 +1,1 @@
-"""The HTTP service. All of it but `shop` and `reloading` needs the extra `web`."""
+"""The HTTP service. What imports FastAPI or Uvicorn needs the extra `web`."""

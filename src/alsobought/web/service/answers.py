@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 
 from alsobought.errors import listed
 
-_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=int)  # long ids
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=int)  # decimals
 _SHOWN = 3
 
 

@@ -20,14 +20,15 @@ def add_api(app: FastAPI, stock: Stock, metrics: Metrics) -> None:
     async def recommendations(question: schemas.Question | None = None) -> Json:
         """Choose products for a customer, a cart, both or neither."""
         question = question or schemas.Question.model_construct()
-        answer = stock.shop.model.answer(**vars(question))
+        shop = stock.shop
+        answer = shop.model.answer(**vars(question))
         guest = "guest" if question.customer is None else "unknown"
         metrics.lists.labels("known" if answer.known_customer else guest).inc()
         return Json(
             {
-                "recommendations": answer.rows,
+                "recommendations": shop.for_json(answer.rows),
                 "known_customer": answer.known_customer,
-                "unknown_products": answer.unknown_products,
+                "unknown_products": shop.echoed(answer.unknown_products),
             }
         )
 
@@ -37,8 +38,9 @@ def add_api(app: FastAPI, stock: Stock, metrics: Metrics) -> None:
         n: Length = 10,
     ) -> Json:
         """Find products by name or id. With no words, list the top sellers."""
-        catalogue = stock.shop.catalogue
-        return Json({"products": catalogue.table[catalogue.search(q, n)].to_dicts()})
+        shop = stock.shop
+        found = shop.catalogue.table[shop.catalogue.search(q, n)]
+        return Json({"products": shop.for_json(found.to_dicts())})
 
     @app.get(
         "/v1/products/{product:path}/bought-together",
@@ -48,8 +50,11 @@ def add_api(app: FastAPI, stock: Stock, metrics: Metrics) -> None:
     )
     def bought_together(product: Annotated[str, Path(max_length=MAX_TEXT)], n: Length = 10) -> Json:
         """List what is bought together with a product, as for its page in a web shop."""
+        shop = stock.shop
         try:
-            return Json({"bought_together": stock.shop.model.bought_together(product, n=n)})
+            return Json(
+                {"bought_together": shop.for_json(shop.model.bought_together(product, n=n))}
+            )
         except OptionError as error:
             raise HTTPException(404, str(error)) from None
 

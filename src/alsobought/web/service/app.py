@@ -13,6 +13,7 @@ from alsobought.errors import AlsoboughtError
 from alsobought.web.service import answers
 from alsobought.web.service.api import add_api
 from alsobought.web.service.explorer import add_explorer
+from alsobought.web.service.forks import refuse_fork
 from alsobought.web.service.gate import OPEN, Gate
 from alsobought.web.service.metrics import Metered, Metrics
 from alsobought.web.service.reloading import Stock
@@ -28,6 +29,7 @@ _TAGS = {
 def build_app(stock: Stock) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        refuse_fork()
         with stock.following():
             yield
 

@@ -6,7 +6,9 @@ from hmac import compare_digest
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from alsobought.runtime import fork
 from alsobought.web.service.answers import Json, refusal
+from alsobought.web.service.forks import FORKED
 from alsobought.web.service.schemas import MAX_BODY
 from alsobought.web.settings import Settings
 
@@ -50,6 +52,8 @@ class Gate:
         return await app(scope, receive_some, send_marked)
 
     def _objection(self, path: str, headers: dict[bytes, bytes]) -> Json | None:
+        if fork.polars_is_stuck():  # under a server that skips the app's start-up, or ignores it
+            return refusal(503, FORKED)
         # A web page can point a name of its own at 127.0.0.1, but cannot hide that name.
         host = re.sub(rb":\d+$", b"", headers.get(b"host", b"")).lower()
         if self._hosts and host not in self._hosts:

@@ -1,22 +1,16 @@
 """Follow a model file as it changes, without failing a request.
 
-One process reads the model into memory of its own. Several share it by mapping a file, and a mapped
-file that is overwritten in place would change under them, or crash them. So they map a private
-copy, which is replaced only by a whole and checked one.
+One process reads the model into memory of its own. Several map a private copy: see `copies`.
 """
 
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event, Thread
-from typing import Self
 
-from alsobought.errors import AlsoboughtError, InputError, OutputError
 from alsobought.recommender import Model, load
 from alsobought.runtime.feedback import log
+from alsobought.web.service.copies import Copies, newest_copy
 from alsobought.web.service.shop import Shop
 from alsobought.web.settings import Settings
 
@@ -24,25 +18,26 @@ _POLL_SECONDS = 0.25
 
 
 class _Watch:
-    """Calls `changed` once a file has changed and come to rest.
+    """Calls `changed` once the file that `locate` names has changed and come to rest.
 
     It polls, because events miss network drives and the swapped links of a mounted volume.
     """
 
-    def __init__(self, path: Path, changed: Callable[[], None]) -> None:
-        self._path, self._changed = path, changed
+    def __init__(self, locate: Callable[[], Path], changed: Callable[[], None]) -> None:
+        self._locate, self._changed = locate, changed
         self._handled = self._stamp()
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:
-            found = self._path.stat()
+            found = self._locate().stat()
         except OSError:
             return None
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
-    def _poll(self, stop: Event) -> None:
+    def _poll(self, stop: Event, between: Callable[[], None]) -> None:
         last = self._handled
         while not stop.wait(_POLL_SECONDS):
+            between()
             before, last = last, self._stamp()
             if last and last == before != self._handled:
                 self._handled = last
@@ -52,9 +47,10 @@ class _Watch:
                     log.warning("The old model stays in service. %s", error)
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, between: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Poll while the block runs, and call `between` before each look."""
         stop = Event()
-        thread = Thread(target=self._poll, args=[stop], daemon=True)
+        thread = Thread(target=self._poll, args=[stop, between], daemon=True)
         thread.start()
         try:
             yield
@@ -63,64 +59,39 @@ class _Watch:
             thread.join()
 
 
-class SafeCopy:
-    """The last sound version of a model, at `path`. Leaving its `with` block removes it."""
-
-    def __init__(self, source: Model | Path) -> None:
-        self._folder = TemporaryDirectory(prefix="alsobought-")
-        self.folder = Path(self._folder.name)
-        self.path = self.folder / "served.model"
-        self._watch = None
-        if isinstance(source, Model):
-            source.save(self.path)
-        else:
-            self._watch = _Watch(source, lambda: self._renew(source))
-            self._copy(source)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._folder.cleanup()
-
-    def _copy(self, source: Path) -> Model:
-        draft = self.folder / "draft.model"
-        draft.unlink(missing_ok=True)
-        try:
-            shutil.copyfile(source, draft)
-        except OSError as error:
-            raise OutputError(
-                f"Cannot copy {source} to {self.folder}: {error.strerror}. Workers share a "
-                "copy; TMPDIR chooses another folder for it."
-            ) from None
-        try:
-            model = load(draft, mapped=True)
-        except AlsoboughtError as error:
-            raise InputError(str(error).replace(str(draft), str(source))) from None
-        draft.replace(self.path)
-        return model
-
-    def _renew(self, source: Path) -> None:
-        _announce(source, self._copy(source))
-
-    def following(self) -> AbstractContextManager[None]:
-        return self._watch.running() if self._watch else nullcontext()
+@contextmanager
+def copied(source: Model | Path) -> Iterator[Path]:
+    """Lend a folder that has a copy of the model, and gets each sound new version of its file."""
+    with Copies() as copies:
+        following: AbstractContextManager[None] = nullcontext()
+        if isinstance(path := source, Path):
+            watch = _Watch(lambda: path, lambda: _announce(path, copies.add(path)))
+            following = watch.running(copies.prune)
+        copies.add(source)
+        with following:
+            yield copies.folder
 
 
 class Stock:
-    """What one process serves. A request reads `shop` once, and keeps that one to its end."""
+    """What one process serves. A request reads `shop` once, and keeps that one to its end.
 
-    def __init__(self, source: Model | Path, settings: Settings, *, mapped: bool = False) -> None:
-        self.settings, self._mapped, self._watch = settings, mapped, None
-        if isinstance(source, Path):
-            self._watch = _Watch(source, partial(self._renew, source))
-            source = load(source, mapped=mapped)
-        self.shop = Shop(source, settings)
+    With `shared`, the source is a folder from `copied`.
+    """
 
-    def _renew(self, path: Path) -> None:
-        self.shop = Shop(load(path, mapped=self._mapped), self.settings)
-        if not self._mapped:
-            _announce(path, self.shop.model)
+    def __init__(self, source: Model | Path, settings: Settings, *, shared: bool = False) -> None:
+        self.settings, self._shared, self._watch = settings, shared, None
+        if isinstance(path := source, Path):
+            self._locate: Callable[[], Path] = lambda: newest_copy(path) if shared else path
+            self._watch = _Watch(self._locate, self._renew)
+        self.shop = Shop(source if isinstance(source, Model) else self._load(), settings)
+
+    def _load(self) -> Model:
+        return load(self._locate(), mapped=self._shared)
+
+    def _renew(self) -> None:
+        self.shop = Shop(self._load(), self.settings)
+        if not self._shared:
+            _announce(self._locate(), self.shop.model)
 
     def following(self) -> AbstractContextManager[None]:
         return self._watch.running() if self._watch else nullcontext()

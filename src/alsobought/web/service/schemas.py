@@ -4,14 +4,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
 
+from alsobought.orders.ids import MAX_SAFE_INTEGER
+
 MAX_BODY = 256 * 1024
 MAX_N, MAX_CART, MAX_LIST, MAX_TEXT = 100, 500, 10_000, 300
-_EXACT_IN_A_FLOAT = 2**53
 
 
 def _whole(value: Any) -> Any:
     """JSON has one kind of number, so `17850.0` is a whole one."""
-    exact = isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_IN_A_FLOAT
+    exact = isinstance(value, float) and value.is_integer() and abs(value) <= MAX_SAFE_INTEGER
     return int(value) if exact else value
 
 
@@ -68,7 +69,7 @@ class Search(Body):
 
 
 class Named(BaseModel):
-    product: int | str
+    product: int | str = Field(description="Text if any of the shop's ids is text, or above 2^53.")
     name: str
 
 

@@ -1,6 +1,8 @@
 """Run the app on Uvicorn, in this process or in several."""
 
+import multiprocessing
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -15,7 +17,7 @@ from fastapi import FastAPI
 from uvicorn.supervisors.multiprocess import SIGNALS, Multiprocess
 
 from alsobought.errors import OptionError, check_whole, option
-from alsobought.web.service.reloading import SafeCopy, Stock
+from alsobought.web.service.reloading import Stock
 from alsobought.web.settings import Settings
 
 _GRACE_SECONDS = 20
@@ -64,11 +66,10 @@ def run_alone(stock: Stock, listener: socket.socket, *, access_log: bool) -> Non
 
 
 def run_workers(
-    copy: SafeCopy, settings: Settings, listener: socket.socket, workers: int, *, access_log: bool
+    copies: Path, settings: Settings, listener: socket.socket, workers: int, *, access_log: bool
 ) -> None:
-    config = _config(partial(_worker_app, copy.path, settings), workers, access_log)
-    with copy.following():
-        Multiprocess(config, [listener]).run()
+    config = _config(partial(_worker_app, copies, settings), workers, access_log)
+    Multiprocess(config, [listener]).run()
 
 
 def _config(factory: Callable[[], FastAPI], workers: int, access_log: bool) -> uvicorn.Config:
@@ -92,7 +93,17 @@ def _app(stock: Stock) -> FastAPI:
     return build_app(stock)
 
 
-def _worker_app(copy: Path, settings: Settings) -> FastAPI:
+def _worker_app(copies: Path, settings: Settings) -> FastAPI:
+    threading.Thread(target=_stop_with_parent, args=[copies], daemon=True).start()
     # Workers pool their metrics in files. The library reads this when it is first imported.
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(copy.parent)
-    return _app(Stock(copy, settings, mapped=True))
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(copies)
+    return _app(Stock(copies, settings, shared=True))
+
+
+def _stop_with_parent(copies: Path) -> None:
+    """If the parent is killed, stop this worker, and remove what the parent would have."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    shutil.rmtree(copies, ignore_errors=True)
+    signal.raise_signal(signal.SIGTERM)

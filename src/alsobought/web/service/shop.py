@@ -7,6 +7,7 @@ from threading import Lock
 from time import time
 from typing import Any
 
+from alsobought.orders.ids import MAX_SAFE_INTEGER, exceeds_json
 from alsobought.recommender import Model
 from alsobought.web.settings import Settings
 from alsobought.web.views.catalogue import Catalogue
@@ -22,7 +23,19 @@ class Shop:
         model.warm()
         self.model, self.catalogue = model, Catalogue(model.orders, model.excluded)
         self._settings, self._mining = settings, Lock()
+        self._has_long_ids = exceeds_json(model.orders.products["product"])
         self.loaded_at = time()
+
+    def for_json(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Give every product's id as text, if JavaScript would misread any of this shop's."""
+        if not self._has_long_ids:
+            return rows
+        return [row | {"product": str(row["product"])} for row in rows]
+
+    def echoed(self, products: list[int | str]) -> list[int | str]:
+        """Return ids from a request as they came, or as text if they or the shop's are long."""
+        is_long = (isinstance(each, int) and abs(each) > MAX_SAFE_INTEGER for each in products)
+        return [str(each) for each in products] if self._has_long_ids or any(is_long) else products
 
     @cached_property
     def overview(self) -> dict[str, Any]:

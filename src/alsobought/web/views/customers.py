@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from alsobought.kernels.jit import Codes
-from alsobought.neighbours.fallback import rule_finder
+from alsobought.neighbours.fallback import mining_on_demand
 from alsobought.neighbours.recommendations import Request
 from alsobought.neighbours.search import nearest
 from alsobought.orders import Orders, ids
@@ -54,8 +54,8 @@ def customer(catalogue: Catalogue, wanted: int | str | None) -> dict[str, Any] |
     near = nearest(orders.histories, orders.width, query, _NEIGHBOURS)
     others = near.rows.items.tolist()
     request = Request.of(orders, None, catalogue.excluded, _OFFERS)
-    find = rule_finder(orders, request.ranks)
-    offers = request.table(orders.histories, orders.customers[query], query, near.rows, find)
+    by_rules = mining_on_demand(orders, request.ranks)
+    offers = request.table(orders.histories, orders.customers[query], query, near.rows, by_rules)
     products = catalogue.find(offers["product"].to_list())
     histories = [set(orders.histories[other].tolist()) for other in others]
     buyers = [

@@ -40,8 +40,8 @@ def overview(catalogue: Catalogue, title: str | None = None) -> dict[str, Any]:
 
 
 def _dates(orders: Orders) -> pl.Series | None:
-    dates = orders.details.get_column("date", default=pl.Series()).drop_nulls()
-    return dates.cast(pl.Datetime) if len(dates) else None
+    dates = orders.usable_dates.drop_nulls()
+    return dates if len(dates) else None
 
 
 def _groups(catalogue: Catalogue) -> list[dict[str, Any]]:
@@ -70,7 +70,7 @@ def _week(orders: Orders, dates: pl.Series | None) -> dict[str, Any] | None:
     """Count orders by weekday and hour. The data may have both, one or neither."""
     times = {each.name: each for each in orders.details if each.name in ("weekday", "hour")}
     if dates is not None:
-        stamps = orders.details["date"].cast(pl.Datetime)
+        stamps = orders.usable_dates
         times["weekday"] = stamps.dt.weekday().replace_strict(range(1, 8), _WEEKDAYS)
         if (dates.dt.truncate("1d") != dates).any():
             times["hour"] = stamps.dt.hour()

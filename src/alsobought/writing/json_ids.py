@@ -1,0 +1,44 @@
+"""Keep long ids exact in JSON, whose readers often hold every number as a 64-bit float."""
+
+import polars as pl
+
+from alsobought.orders.ids import exceeds_json
+
+# The columns of results that hold one kind of id, and so have one type.
+_PRODUCTS = ("product", "products", "antecedents", "consequents")
+CUSTOMERS = ("customer", "neighbour")
+
+
+def with_long_ids_as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """Turn each kind of id into text if the table has one above 2^53.
+
+    >>> table = pl.DataFrame({"customer": [2**60], "neighbour": [7], "rank": [1]})
+    >>> with_long_ids_as_text(table).rows()
+    [('1152921504606846976', '7', 1)]
+    """
+    long = {column.name for column in table if _has_long_id(column)}
+    for kind in (_PRODUCTS, CUSTOMERS):
+        if long.intersection(kind):
+            long.update(name for name in kind if name in table)
+    return table.with_columns(_as_text(table[name]) for name in long)
+
+
+def _has_long_id(column: pl.Series) -> bool:
+    if column.dtype == pl.List:
+        return column.dtype != pl.List(pl.String) and _has_long_id(column.explode())
+    if column.dtype == pl.Struct:
+        return any(map(_has_long_id, column.struct.unnest()))
+    return exceeds_json(column)
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return column.cast(_text_type(column))
+
+
+def _text_type(column: pl.Series) -> pl.DataType:
+    """Return the column's type, with text in place of its ids, however deep they lie."""
+    if column.dtype == pl.List:
+        return pl.List(_text_type(column.explode()))
+    if column.dtype == pl.Struct:
+        return pl.Struct(with_long_ids_as_text(column.struct.unnest()).schema)
+    return pl.String()
