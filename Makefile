@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
 
-.PHONY: demo test check wheel bench lock
+.PHONY: demo test bounds check wheel bench lock
 
 demo: .venv/.graph
 	$(BIN)/alsobought demo
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+
+# The tests that reach the kernels, with every index checked.
+bounds: .venv/.dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile -m kernels tests
 
 check: .venv/.dev
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from alsobought.evaluation.metrics import measures
 from alsobought.orders import Rows
 from tests.shops import lines
 
+pytestmark = pytest.mark.kernels
 products = st.lists(st.integers(0, 14), unique=True, max_size=12)
 
 

@@ -19,6 +19,7 @@ from benchmarks.evidence import among_other_customers, passing, shuffled
 from tests import naive
 from tests.shops import lines, skewed
 
+pytestmark = pytest.mark.kernels
 baskets = st.sets(st.integers(0, 11), min_size=1, max_size=11).map(sorted)
 # Each order is placed several times over, so that a customer can have more than a word's 64.
 shops = st.lists(

@@ -1,13 +1,19 @@
 import re
+from itertools import combinations
+from math import comb
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import alsobought as ab
+from alsobought.kernels.families import TOO_MANY_SETS
+from alsobought.mining.families import Families
+from alsobought.orders.rows import Rows, codes
 from tests import naive
 from tests.shops import letters, skewed
 
+pytestmark = pytest.mark.kernels
 baskets = st.lists(st.lists(st.integers(0, 9), min_size=1, max_size=8), min_size=1, max_size=25)
 kinds = st.sampled_from(["all", "closed", "maximal"])
 
@@ -112,3 +118,35 @@ def test_a_refusal_names_two_settings_where_one_will_not_do():
     baskets = [[*range(30), *range(100 + 40 * i, 140 + 40 * i)] for i in range(5)]
     with pytest.raises(ab.LimitError, match=r"max_size=2 with min_count=\d"):
         ab.association_rules(baskets, min_count=1, max_size=None, max_results=1000)
+
+
+@given(st.integers(2, 120), st.integers(0, 2), st.integers(1, 3))
+def test_the_largest_sets_of_two_equal_orders(products, short, shared):
+    shop = [list(range(products))] * 2 + [list(range(min(shared, products)))]
+    sizes = range(max(products - short, 1), products + 1)
+    expected = [list(each) for size in sizes for each in combinations(range(products), size)]
+    assert [each for each, _ in found(shop, min_count=2, min_size=sizes[0])] == sorted(expected)
+
+
+@pytest.mark.parametrize("products", [56, 62, 1500])
+def test_no_set_is_dropped_where_floats_would_round(products):
+    assert len(found([range(products)] * 2, min_count=2, min_size=products - 1)) == products + 1
+
+
+@given(st.integers(0, 5), st.integers(0, 100) | st.integers(0, 100_000), st.data())
+def test_a_family_is_counted_exactly(fixed, free, data):
+    smallest = fixed + data.draw(st.integers(0, free) | st.integers(max(free - 3, 0), free))
+    sizes = range(smallest, smallest + data.draw(st.integers(1, 4)))
+    family = Families(Rows.one(codes(range(fixed + free))), codes([fixed]), codes([1]))
+    sets, items = family.extent(codes([0]), sizes[0], sizes[-1])
+    ways = {size: comb(free, size - fixed) for size in sizes}
+    assert sets[-1] == min(sum(ways.values()), TOO_MANY_SETS)
+    assert sets[-1] == TOO_MANY_SETS or items[-1] == sum(size * ways[size] for size in sizes)
+
+
+def test_a_huge_limit_is_that_of_a_table():
+    for mine in (ab.frequent_itemsets, ab.association_rules):
+        assert mine(letters("abc, ab"), max_results=2**62).equals(mine(letters("abc, ab")))
+    with pytest.raises(ab.LimitError, match="more than 2,147,483,647") as refusal:
+        ab.frequent_itemsets([range(70)] * 2, min_count=2, max_results=2**62)
+    assert "max_results" not in str(refusal.value)

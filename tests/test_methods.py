@@ -13,6 +13,7 @@ from alsobought.recommender.methods import METHODS
 from tests import naive
 from tests.shops import letters, lines
 
+pytestmark = pytest.mark.kernels
 KINDS = ("new", "again", "any")
 WHO, CART = 1007, ["Spaghetti", "Garlic"]
 

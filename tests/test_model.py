@@ -26,6 +26,7 @@ from alsobought.recommender.statistics import Statistics
 from alsobought.recommender.timeline import in_sequence
 from tests.shops import letters, lines, skewed
 
+pytestmark = pytest.mark.kernels
 MODELS = Path(__file__).parent / "models"
 WIDTH = 9
 ragged = st.lists(st.lists(st.integers(0, WIDTH - 1), unique=True), min_size=WIDTH, max_size=WIDTH)
@@ -133,6 +134,15 @@ def test_one_id_is_found_as_many_are(column, names):
     index = Index(pl.Series(column), names=names)
     found = ids.find(pl.Series(column), typed, names=names).tolist()
     assert [next(iter(index.find(each)), -1) for each in typed] == found
+
+
+def test_every_character_has_one_key():
+    characters = [chr(code) for code in range(33, 0x1F200) if chr(code).isprintable()]
+    for names, pattern in ((True, "A{}b"), (False, "A{}b"), (False, "A{}@b")):
+        column = pl.Series([pattern.format(each) for each in characters])
+        assert ids.id_keys(column, names=names).to_list() == Index(column, names=names).keys
+    orders = ab.read_orders({"order": [1, 2], "product name": ["ᾳ tea", "ΑΙ tea"]})  # noqa: RUF001
+    assert orders.width == 1 and orders.match_products("ᾼ TEA") == [0]
 
 
 def test_a_small_shop_gets_a_simpler_method_and_is_told(caplog):

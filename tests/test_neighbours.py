@@ -1,3 +1,6 @@
+import tracemalloc
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +8,12 @@ from hypothesis import strategies as st
 
 import alsobought as ab
 from alsobought.kernels.neighbours import sort_best
-from alsobought.neighbours import search
+from alsobought.neighbours import fallback, search
 from alsobought.orders.rows import codes, count
 from tests import naive
 from tests.shops import letters, lines, skewed
 
+pytestmark = pytest.mark.kernels
 products = st.integers(0, 11)
 shops = st.lists(
     st.tuples(st.none() | st.integers(1, 12), st.lists(products, min_size=1, max_size=5)),
@@ -176,3 +180,25 @@ def test_no_customers():
     for job in (ab.similar_customers, ab.collaborative_filtering):
         with pytest.raises(ab.InputError, match="customer_column"):
             job(letters("ab"))
+
+
+@given(shops, st.integers(1, 4), st.lists(products, max_size=2), st.integers(0, 4))
+def test_the_ways_round_long_orders_change_no_offer(shop, n, exclude, short):
+    customers = sorted(naive.histories(shop))
+    with patch.multiple(fallback, _LONG_BASKET=0, _SHORT_HISTORY=short, _RULES_AT_ONCE=10):
+        table = ab.collaborative_filtering(lines(shop), k=5, n=n, exclude=exclude, min_neighbours=5)
+    assert table.select("customer", "product", "score", "source").rows() == [
+        (customer, *offer)
+        for customer in customers
+        for offer in naive.recommendations(shop, customer, 5, n, [], exclude, 5)
+    ]
+
+
+def test_an_order_of_the_largest_size_takes_little_memory():
+    shop = lines([(1, range(100_000)), (2, [0, -1]), (3, [-2]), (4, [-1, -3])])
+    ab.recommend(shop.tail(9))
+    tracemalloc.start()
+    table = ab.recommend(shop, k=1, n=3)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert table.filter(customer=1)["product"].to_list() == [-1, -3, -2] and peak < 100e6

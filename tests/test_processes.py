@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -41,6 +43,63 @@ def test_a_forked_child(tmp_path):
             pool.apply_async(all_jobs, ["nowhere.csv"]).get(120)
 
 
+def run_script(code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@pytest.mark.parametrize("used", [False, True])
+def test_a_worker_that_is_the_first_to_import_us(used):
+    done = run_script(f"""
+import multiprocessing, polars
+def work():
+    import alsobought as ab
+    return ab.association_rules(ab.sample_shop(customers=50)).height > 0, ab.fork.polars_is_stuck()
+if {used}:
+    polars.read_csv(b"a\\n1").group_by("a").len()
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(*pool.apply_async(work).get(100))
+""")
+    assert done.stdout.split() == ["True", str(used)]
+
+
+def test_a_forked_child_takes_generators_and_passes_on_warnings():
+    done = run_script("""
+import logging, os, threading, alsobought as ab
+model = ab.fit([["tea", "jam"]])
+logging.basicConfig(format="%(levelname)s %(message)s")
+if not os.fork():
+    baskets = (basket for basket in {1: ["tea", "jam"], 2: ["egg"]}.values())
+    print(ab.recommend(baskets, cart=iter(["tea", "gin"]), exclude={"egg": 1}.keys())["name"][0])
+    print(model.recommend("nobody", ["te*"])["name"][0], model.bought_together("tea")[0]["name"])
+    print(model.excluding("jam").recommend()["name"][0], model.orders.spread().height)
+    try:
+        ab.read_orders(threading.Lock())
+    except ab.AlsoboughtError as error:
+        print(error)
+else:
+    assert os.wait()[1] == 0
+""")
+    *answers, refusal = done.stdout.splitlines()
+    assert answers == ["jam", "jam jam", "tea 1"] and '"spawn"' in refusal
+    assert done.stderr.count("'gin'") == 1 and "INFO" not in done.stderr
+
+
+def test_a_forked_app_says_so_at_once():
+    done = run_script("""
+import os, alsobought.web
+from fastapi.testclient import TestClient
+client = TestClient(alsobought.web.create_app([["tea"]]), base_url="http://localhost")
+if not os.fork():
+    for path in ("/healthz", "/v1/products"):
+        print((answer := client.get(path)).status_code, answer.json()["detail"])
+else:
+    os.wait()
+""")
+    assert [line[:3] for line in done.stdout.splitlines() if "--preload" in line] == ["503"] * 2
+
+
 def test_the_library_prints_nothing(capfd):
     assert ab.collaborative_filtering(
         ab.sample_shop(customers=5), customers="nobody", cart="nothing"
@@ -51,6 +110,25 @@ def test_the_library_prints_nothing(capfd):
 def test_the_first_run_says_once_that_it_is_compiling(cli, file, tmp_path):
     path, env = file("order,item\n1,a\n"), os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     assert [cli("inspect", path, env=env).stderr.count("Compiling") for _ in range(2)] == [1, 0]
+
+
+def test_a_damaged_cache_is_compiled_again(tmp_path):
+    script = "from alsobought.kernels.jit import on_first_compile as on; on(lambda: print('new'));"
+    script += "from alsobought.orders.rows import codes, count; print(count(codes([1, 1]), 2))"
+
+    def run(limit=""):
+        command = f'{limit} NUMBA_CACHE_DIR={tmp_path} {sys.executable} -B -c "{script}"'
+        return subprocess.check_output(command, shell=True, text=True).splitlines()
+
+    assert run("ulimit -f 1;") == run() == ["new", "[0 2]"]  # the first finds the disk full
+    for pattern, damage in (
+        ("*.nbi", lambda whole: b""),
+        ("*.nbc", lambda whole: whole[:100]),
+        ("*.nbc", lambda whole: whole[:1000] + bytes(500) + whole[1500:]),
+    ):
+        for path in tmp_path.rglob(pattern):
+            path.write_bytes(damage(path.read_bytes()))
+        assert (run(), run()) == (["new", "[0 2]"], ["[0 2]"])
 
 
 def test_nowhere_to_write_a_cache(cli, file, tmp_path):

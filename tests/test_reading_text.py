@@ -18,6 +18,7 @@ import alsobought as ab
 from alsobought.kernels.survey import survey
 from tests.shops import FIVE, baskets_of, is_the_five
 
+pytestmark = pytest.mark.kernels
 INPUTS = sorted(
     path for path in (Path(__file__).parent / "inputs").iterdir() if path.suffix != ".md"
 )

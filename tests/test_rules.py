@@ -18,6 +18,7 @@ import alsobought as ab
 from tests import naive
 from tests.shops import FIVE, letters, lines, rule_counts, skewed
 
+pytestmark = pytest.mark.kernels
 baskets = st.lists(st.lists(st.integers(0, 7), min_size=1, max_size=6), min_size=1, max_size=20)
 sizes = st.none() | st.integers(2, 4)
 

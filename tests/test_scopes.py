@@ -189,3 +189,21 @@ def test_max_basket(shop):
         ab.association_rules(shop, max_basket=6, min_orders=3),
         ab.association_rules(small, min_orders=3),
     )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("column", ["country", "region", "store"])
+@pytest.mark.parametrize(
+    ("cells", "segments"),
+    [
+        (["NA", "NA", "EMEA", None], ["EMEA", "NA"]),
+        (["NA", "NA", "NA", "NULL"], ["NA"]),
+        (["ZA", "NA", "ZA", "ZA"], ["ZA"]),  # R's blank, on an order's second line
+        (["10", "10", "NA", "9"], [9, 10]),
+    ],
+)
+def test_a_segment_called_na(tmp_path, suffix, column, cells, segments):
+    table = pl.DataFrame({"order": [1, 1, 2, 3], "item": list("abab"), column: cells})
+    ab.write_table(table, path := tmp_path / f"orders.{suffix}")
+    found = ab.frequent_itemsets(path, by=column, min_count=1)
+    assert found[column].unique().sort().to_list() == segments

@@ -1,6 +1,8 @@
 """The command `serve`, as a real process."""
 
+import gc
 import json
+import os
 import re
 import shutil
 import signal
@@ -16,7 +18,10 @@ import httpx
 import pytest
 
 import alsobought as ab
-from benchmarks.service import served
+from alsobought.web.service.reloading import Stock, copied
+from alsobought.web.settings import Settings
+from alsobought.web.views.rules import RuleOptions
+from benchmarks.service import Service, served
 
 ASK = "/v1/recommendations"
 
@@ -182,3 +187,71 @@ def test_only_the_report_works_without_the_extra(models, tmp_path):
     command = [sys.executable, "-c", script, models / "jam", tmp_path / "shop.html"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert 'pip install ".[web]"' in done.stderr and "jam" in (tmp_path / "shop.html").read_text()
+
+
+def is_listening(url):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", httpx.URL(url).port)) == 0
+
+
+def test_workers_do_not_outlive_a_killed_parent(models, tmp_path):
+    with served("serve", models / "jam", "--workers", 2, TMPDIR=str(tmp_path)) as service:
+        workers = service.workers()
+        assert len(workers) == 2 and list(tmp_path.glob("alsobought*/*.model"))
+        service.process.kill()
+        until(lambda: not is_listening(service.url))
+        until(lambda: not list(tmp_path.glob("alsobought*")))
+
+
+def test_a_dead_services_copy_is_removed_and_a_live_ones_is_not(models, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (dead := tmp_path / "alsobought-workers-dead").mkdir()
+    shutil.copy(models / "jam", dead / "1.model")
+    with copied(models / "jam") as first, copied(models / "jam") as second:
+        assert set(tmp_path.iterdir()) == {first, second}
+    assert not list(tmp_path.iterdir())
+
+
+def test_reloading_never_moves_a_mapped_file(models, tmp_path, monkeypatch, caplog):
+    """Windows refuses to rename, replace or remove one, and here so do Python's own calls."""
+
+    def as_on_windows(call):
+        def refusing(*paths, **options):
+            if any(f" {each}\n" in Path("/proc/self/maps").read_text() for each in paths):
+                gc.collect()
+                raise PermissionError(13, "The file is in use")
+            return call(*paths, **options)
+
+        return refusing
+
+    for name in ("rename", "replace", "unlink"):
+        monkeypatch.setattr(os, name, as_on_windows(getattr(os, name)))
+    path = Path(shutil.copy(models / "jam", tmp_path / "shop.model"))
+    with copied(path) as folder:
+        stock = Stock(folder, Settings(None, (), (), None, RuleOptions()), shared=True)
+        with stock.following():
+            for name in ("honey", "lemon"):
+                shutil.copy(models / name, path)
+                until(lambda name=name: name in stock.shop.model.orders.products["name"])
+            until(lambda: len(list(folder.glob("*.model"))) == 1)
+    assert "old model stays" not in caplog.text
+
+
+@pytest.mark.parametrize("preload", [False, True])
+def test_under_gunicorn(models, tmp_path, preload):
+    code = f"import polars, alsobought.web\napp = alsobought.web.create_app('{models}/jam')"
+    (tmp_path / "shop.py").write_text(code)
+    command = [sys.executable, "-m", "gunicorn", "shop:app", "--bind", "127.0.0.1:0"]
+    command += ["-k", "uvicorn.workers.UvicornWorker", "--no-control-socket"]
+    with (tmp_path / "log").open("w") as log:
+        options = {"cwd": tmp_path, "stdout": log, "stderr": log}
+        with subprocess.Popen(command + ["--preload"] * preload, **options) as process:
+            service = Service(process, tmp_path / "log")
+            try:
+                if preload:
+                    assert process.wait(60) and "without --preload" in service.log.read_text()
+                else:
+                    url = service.said(r"Listening at: (\S+)")[1]
+                    assert httpx.get(f"{url}/v1/products?q=jam", timeout=60).json()["products"]
+            finally:
+                process.terminate()

@@ -228,3 +228,16 @@ def test_orders_by_weekday_and_hour(columns, days, hours, counts):
     client = client_for({"order": [1, 2, 3], "product": ["tea", "jam", "tea"], **columns})
     week = client.get("/explorer/overview").json()["week"]
     assert week == {"days": days, "hours": hours, "counts": counts}
+
+
+@pytest.mark.parametrize(("large", "kind"), [(2**53 - 1, int), (2**53 + 1, str)])
+def test_every_product_id_is_text_if_any_is_too_long_for_javascript(large, kind):
+    client = client_for({"order": [1, 1, 2], "product_id": [5, 6, large]})
+    answer = client.post(ASK, json={"cart": [5, 99]}).json()
+    assert [row["product"] for row in answer["recommendations"]] == [kind(6), kind(large)]
+    assert answer["unknown_products"] == [kind(99)]
+    assert client.get("/v1/products?q=5").json()["products"][0]["product"] == kind(5)
+    [beside] = client.get("/v1/products/5/bought-together").json()["bought_together"]
+    assert beside["product"] == kind(6)
+    answer = client.post(ASK, json={"cart": [kind(large), 2**60]}).json()
+    assert answer["unknown_products"] == [str(2**60)]

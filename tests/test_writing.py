@@ -83,3 +83,21 @@ def test_rules_get_plain_columns_for_look_ups(tmp_path, suffix):
         lists = rules[f"{side}s"].to_list()
         expected = [each[0].replace("=tea", tea) if len(each) == 1 else None for each in lists]
         assert saved[side].to_list() == expected
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl", ".xlsx"])
+@pytest.mark.parametrize(("large", "kind"), [(2**53 - 1, int), (2**53 + 1, str), (-(10**25), str)])
+def test_ids_in_json_are_text_if_any_is_long(tmp_path, suffix, large, kind):
+    rules = ab.association_rules([["7", str(large)]], antecedent=7)
+    ab.write_table(rules, path := tmp_path / f"rules{suffix}")
+    [row] = read(path)
+    sides = [row[name] for name in ("antecedents", "consequents")]
+    sides = sides if suffix == ".jsonl" else list(map(json.loads, sides))
+    assert sides == [[kind(7)], [kind(large)]] and int(row["count"]) == 1
+
+
+def test_only_the_kind_of_id_that_is_long_becomes_text(tmp_path):
+    table = {"customer": [2**60], "rank": [1], "product": [7], "node": [{"id": 2**60, "n": 1}]}
+    ab.write_table(pl.DataFrame(table), path := tmp_path / "out.jsonl")
+    long = str(2**60)
+    assert read(path) == [{"customer": long, "rank": 1, "product": 7, "node": {"id": long, "n": 1}}]

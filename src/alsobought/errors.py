@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
+from math import inf
 from numbers import Integral, Real
+from sys import float_info
+from typing import cast
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -65,7 +68,8 @@ def check_whole(name: str, value: object, least: int = 1) -> None:
 
 def check_number(name: str, value: object) -> None:
     """Refuse a value that is neither None nor a number from zero up."""
-    if value is not None and not (isinstance(value, Real) and float(value) >= 0):
+    number = cast("float", value) if isinstance(value, Real) else -1
+    if value is not None and not (0 <= number <= float_info.max or number == inf):
         raise OptionError(f"{option(name)} is {value!r}; give a number, 0 or more.")
 
 

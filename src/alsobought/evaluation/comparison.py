@@ -23,6 +23,8 @@ from alsobought.recommender.statistics import Statistics
 from alsobought.runtime.entry import public
 from alsobought.runtime.feedback import log
 
+_MOST = (1 << 31) - 1  # more products or customers than a shop can have
+
 
 @public
 def evaluate(
@@ -53,7 +55,7 @@ def evaluate(
             check_choice(name, value, choices)
     for name, value in (("n", n), *(("k", each) for each in sweep)):
         check_whole(name, value)
-    sweep = list(map(int, sweep))
+    n, sweep = min(n, _MOST), [min(int(each), _MOST) for each in sweep]
     trial = split(read_orders(data, exclude=exclude, **options), split_at, exclude)
     check_rows(len(trial), min(n, trial.known.width), "n")
 

@@ -1,6 +1,7 @@
 """A graph in one file, through the embedded Ladybug database."""
 
 import mmap
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
@@ -37,10 +38,10 @@ _LABEL = "Loading the graph"
 class Embedded(Connection):
     def __init__(self, path: Path, *, write: bool, memory: int = 0) -> None:
         ladybug = need("ladybug", "graph")
-        self.name, self.writable = str(path), write
+        self.name, self.writable, self._path = str(path), write, path.resolve()
         try:
             self._database = ladybug.Database(
-                path.resolve(),
+                self._path,
                 read_only=not write,
                 max_num_threads=thread_count(),
                 **_sizes(memory),
@@ -72,6 +73,10 @@ class Embedded(Connection):
                 "Parser" in str(error) and ":order" in cypher.lower()
             )
             raise GraphError(f"The query failed on {self.name}: {_gist(error)}{hint}") from None
+        finally:
+            for companion in _companions(self._path) if write else ():
+                with suppress(OSError):  # Ladybug would leave its log open to everyone
+                    shutil.copymode(self._path, companion)
 
     @contextmanager
     def _only_reading(self) -> Iterator[None]:
@@ -157,8 +162,8 @@ def write_file(tables: list[Table], path: Path) -> None:
             _build(tables, draft, path)
             check_replaceable(path)  # a load takes long enough for a file or a writer to appear
             until_replaced.enter_context(no_writer(path))
-        for suffix in _COMPANIONS:  # the log of a writer that crashed belongs to the old file
-            Path(f"{path.resolve()}{suffix}").unlink(missing_ok=True)
+        for each in _companions(path.resolve()):  # a crashed writer's log belongs to the old file
+            each.unlink(missing_ok=True)
 
 
 def _build(tables: list[Table], draft: Path, path: Path) -> None:
@@ -199,6 +204,10 @@ def _statements(table: Table, staged: Path) -> Iterator[str]:
     if table.rows.height:  # COPY takes no parameter
         source = staged.as_posix().replace("\\", "\\\\").replace("'", "\\'")
         yield f"COPY {name} FROM '{source}'"
+
+
+def _companions(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in _COMPANIONS]
 
 
 @contextmanager

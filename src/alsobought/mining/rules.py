@@ -92,8 +92,8 @@ def association_rules(
         )
     check_choice("across", across, LEVELS[LEVELS.index(level) + 1 :] if level in LEVELS else LEVELS)
     check_choice("sort", sort, COLUMNS)
-    largest = (
-        min_size if max_size is _Size.SAME_AS_MIN_SIZE else min(max_size or ANY_SIZE, ANY_SIZE)
+    largest = min(
+        min_size if max_size is _Size.SAME_AS_MIN_SIZE else max_size or ANY_SIZE, ANY_SIZE
     )
     if min_size > largest:
         raise OptionError(

@@ -260,7 +260,7 @@ class Model:
         max_per_aisle: int | None,
         unknown: list[Any],
     ) -> Offers:
-        check_whole("n", 0 if n is None else n)
+        check_whole("n", "None" if n is None else n)
         check_whole("max_per_aisle", max_per_aisle)
         check_choice("kind", str(kind), KINDS)
         ranks, stocked = self.known.ranks, None

@@ -17,6 +17,7 @@ from alsobought.neighbours.similar import queries_for
 from alsobought.orders.columns import pick
 from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions
+from alsobought.runtime.entry import plain_options
 from alsobought.spark.frames import to_spark
 from alsobought.spark.mining import ClusterPool, OnCluster
 from alsobought.spark.neighbours import neighbours_of
@@ -51,6 +52,7 @@ association_rules = _on_spark(mining.association_rules)
 frequent_itemsets = _on_spark(mining.frequent_itemsets)
 
 
+@plain_options
 def similar_customers(
     data: DataFrame,
     *,
@@ -73,6 +75,7 @@ def similar_customers(
     return neighbours_of(shop, asked, k)
 
 
+@plain_options
 def collaborative_filtering(
     data: DataFrame,
     *,

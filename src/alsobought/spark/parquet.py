@@ -57,4 +57,7 @@ def write(table: DataFrame, path: str) -> int:
             with suppress(OSError):
                 Path(path).rmdir()
         raise
+    if "customer" in table.columns and not _ADDRESS.match(path):
+        with suppress(OSError):  # a path on the cluster's own file system follows its settings
+            Path(path).chmod(0o700)
     return table.sparkSession.read.parquet(path).count()

@@ -15,6 +15,7 @@ from alsobought.errors import InputError, OptionError, listed, option
 from alsobought.orders.ids import as_list
 from alsobought.reading.vocabulary import HEADERS, plain
 from alsobought.recommender import Model, load
+from alsobought.runtime.entry import plain_options
 from alsobought.spark import sizes
 from alsobought.spark.frames import as_arrow, check_frame, spark_schema
 from alsobought.spark.mail import Batches, as_task
@@ -46,6 +47,7 @@ class _Packed:
         return _latest[self.key]
 
 
+@plain_options
 def recommend(
     model: Model | str | os.PathLike[str],
     data: DataFrame,

@@ -10,6 +10,7 @@ from alsobought.orders.ids import as_list
 from alsobought.reading import ReadOptions
 from alsobought.recommender import Model, fit, load
 from alsobought.recommender.requests import model_file, refuse_for_model
+from alsobought.runtime.entry import plain_options
 from alsobought.runtime.extras import need
 from alsobought.runtime.feedback import log
 from alsobought.web.service.copies import newest_copy
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 HOST, PORT = "127.0.0.1", 8000
 
 
+@plain_options
 def create_app(
     source: Any,
     *,
@@ -59,6 +61,7 @@ def create_app(
     return build_app(Stock(_model(source, {}), settings))
 
 
+@plain_options
 def serve(
     source: Any,
     *,
