@@ -48,6 +48,12 @@ def test_standard_output_on_a_full_disk(orders, tmp_path, target, form, unbuffer
     assert done.stderr.splitlines()[-1].startswith("Error: Cannot write to standard output")
 
 
+def test_a_closed_standard_output_matters_only_if_it_is_used(cli, orders, tmp_path):
+    closed = partial(os.close, 1)
+    cli("rules", orders, "-o", tmp_path / "rules.csv", preexec_fn=closed)
+    assert "standard output" in cli("rules", orders, status=2, preexec_fn=closed).stderr
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -60,7 +66,7 @@ def test_standard_output_on_a_full_disk(orders, tmp_path, target, form, unbuffer
 )
 def test_a_file_on_a_full_disk(cli, orders, tmp_path, command):
     env = os.environ | {"TMPDIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
-    full = limited(resource.RLIMIT_FSIZE, 5000)
+    full = limited(resource.RLIMIT_FSIZE, 10_000)
     done = cli(*command.split(), orders, status=2, cwd=tmp_path, env=env, preexec_fn=full)
     assert done.stderr.splitlines()[-1].startswith("Error: Cannot write")
     assert not list(tmp_path.iterdir())

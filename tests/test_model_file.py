@@ -66,6 +66,7 @@ def test_an_array_of_another_shape_type_or_range_is_refused(parts, tmp_path):
                 ab.load(saved(tmp_path / "m", facts, changed))
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_arrays_in_another_sequence_are_refused_or_harmless(parts, tmp_path):
     facts, arrays = parts
     opened = 0

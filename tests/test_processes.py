@@ -67,7 +67,7 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 def test_a_forked_child_takes_generators_and_passes_on_warnings():
     done = run_script("""
 import logging, os, threading, alsobought as ab
-model = ab.fit([["tea", "jam"]])
+model = ab.fit([["tea", "jam"]] * 3 + [[f"gift {i}"] for i in range(60_000)])
 logging.basicConfig(format="%(levelname)s %(message)s")
 if not os.fork():
     baskets = (basket for basket in {1: ["tea", "jam"], 2: ["egg"]}.values())

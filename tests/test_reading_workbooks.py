@@ -42,3 +42,9 @@ def test_a_binary_sheet_is_judged_by_its_stated_range(tmp_path):
         archive.writestr("xl/worksheets/sheet1.bin", stated)
     with pytest.raises(ab.LimitError, match="1,048,576 rows and 16,384 columns"):
         ab.read_orders(tmp_path / "o.xlsb")
+
+
+@pytest.mark.parametrize("strays", [[], [(1_048_575, 16_383, "x")]])
+def test_a_large_sheet_states_its_own_range(tmp_path, monkeypatch, strays):
+    monkeypatch.setattr("alsobought.reading.sparse_sheets._LARGE_SHEET_BYTES", 0)
+    assert is_the_five(ab.read_orders(workbook(tmp_path / "o.xlsx", strays)))

@@ -1,6 +1,7 @@
 """Standard output that takes all that it is given, or says why not."""
 
 import io
+import os
 import sys
 from typing import Any
 
@@ -27,6 +28,8 @@ class _Descriptor(io.FileIO):
 
 def guard_stdout() -> None:
     """Put a buffer before a file or a pipe. With PYTHONUNBUFFERED, a short write would be lost."""
+    if sys.stdout is None:  # closed by the caller, which matters only if there is output
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w", closefd=False)
     if not sys.stdout.isatty():
         buffered = io.BufferedWriter(_Descriptor(sys.stdout.fileno(), "w", closefd=False))
         sys.stdout = io.TextIOWrapper(buffered, sys.stdout.encoding, line_buffering=True)

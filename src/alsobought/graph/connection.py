@@ -1,7 +1,7 @@
 """What the embedded database and a server have in common."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import polars as pl
 
@@ -24,6 +24,9 @@ class Connection(ABC):
 
     def __repr__(self) -> str:
         return f"<Connection: {self.name}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an open graph stays in its own process, so give its file or address")
 
     def table(self, cypher: str, **parameters: Any) -> pl.DataFrame:
         """Run a query that only reads."""

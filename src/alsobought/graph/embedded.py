@@ -184,6 +184,8 @@ def _build(tables: list[Table], draft: Path, path: Path) -> None:
             graph.run("CHECKPOINT", {}, write=True)
     except GraphError as error:
         cause = str(error).partition(f"{draft}: ")[2]
+        if "IO exception" in cause:  # the rest is about the draft, which is gone
+            cause = cause.rpartition("Error: ")[2]
         raise OutputError(f"Cannot write {path}: {cause}") from None
     finally:
         report_progress(_LABEL, 1)

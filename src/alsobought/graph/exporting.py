@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -52,17 +53,18 @@ def export(
     if any(map(_has_line_breaks, tables)):
         command.append("--multiline-fields=true")
     total, done = sum(table.rows.height for table in tables), 0
-    for table, kind, path in zip(tables, kinds, paths, strict=True):
-        with replacing(path, private=True) as file:
+    with ExitStack() as drafts:  # no old file is replaced until all the new ones are written
+        for table, kind, path in zip(tables, kinds, paths, strict=True):
+            file = drafts.enter_context(replacing(path, private=True))
             file.write(f"{','.join(_header(table))}\n".encode())
             file.flush()
             table.rows.with_columns(pl.lit(True).alias(MARK)).write_csv(
                 file, include_header=False, datetime_format="%Y-%m-%dT%H:%M:%S%.f"
             )
-        command.append(f"--{kind}={table.name}={path}")
-        done += table.rows.height
-        report_progress("Writing", done / total)
-    with replacing(folder / _CONSTRAINTS) as file:
+            command.append(f"--{kind}={table.name}={path}")
+            done += table.rows.height
+            report_progress("Writing", done / total)
+        file = drafts.enter_context(replacing(folder / _CONSTRAINTS))
         file.writelines(f"{constraint(each.name)};\n".encode() for each in tables if each.is_nodes)
     log.info(
         "Wrote %s to %s, for you alone to read. Stop the server and import them. Then start it, "

@@ -225,7 +225,9 @@ class Model:
         known = copy(self.known)  # shares the tables that are worked out already
         vars(known)["ranks"] = ranks = known.ranks.copy()
         ranks[excluded] = -1
-        return Model(self.method, known, self.settings)
+        model = copy(self)  # a new one would need Polars, which a forked child may lack
+        vars(model)["known"] = known
+        return model
 
     @property
     def excluded(self) -> list[Any]:

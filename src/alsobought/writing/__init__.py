@@ -25,7 +25,7 @@ def write_parquet(table: pl.DataFrame, file: IO[bytes], **options: Any) -> None:
     try:
         table.write_parquet(file, **options)
     except pl.exceptions.ComputeError as error:  # Polars' word for a full disk
-        raise OSError(str(error)) from None
+        raise OSError(str(error).rpartition("IO error: ")[2]) from None
 
 
 _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
