@@ -43,8 +43,10 @@ def test_a_forked_child(tmp_path):
             pool.apply_async(all_jobs, ["nowhere.csv"]).get(120)
 
 
-def run_script(code):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+def run_script(code, env=None):
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=120, env=env
+    )
     assert done.returncode == 0, done.stderr
     return done
 
@@ -147,3 +149,16 @@ def test_nowhere_to_write_a_cache(cli, file, tmp_path):
     }
     done = cli("itemsets", file("a,b\na\n"), env=env)
     assert "Compiling" in done.stderr and len(done.stdout.splitlines()) == 4
+
+
+def test_bounds_checks_catch_an_overrun_even_if_the_unchecked_kernel_is_cached():
+    assert ab.association_rules([["tea", "jam"]]).height
+    script = """
+import numpy as np, pytest
+from alsobought.kernels import grouping, survey
+with pytest.raises(IndexError):
+    grouping.count_keys(np.array([1], np.int32), np.zeros(2, np.int32))
+with pytest.raises(IndexError):  # a vector load, with no spare bytes after the text
+    survey.survey(np.zeros(64, np.uint8), 10, 44, False, np.zeros(1, bool))
+"""
+    run_script(script, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"})
