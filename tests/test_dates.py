@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import alsobought as ab
-from alsobought.orders.stray_dates import stray_dates
+from alsobought.orders.stray_dates import shop_period
 from alsobought.recommender.timeline import in_sequence
 from alsobought.web.views.catalogue import Catalogue
 from alsobought.web.views.overview import overview
@@ -20,7 +20,9 @@ from alsobought.web.views.overview import overview
         *((f"14:15:00 {zone}", 14) for zone in ("AEST", "AMT", "America/Denver", "AM", "PM")),
         *((f"9:15{half}", 21) for half in (" PM", "pm", "p", " p.m.", " p. m.", "\u202fPM AEST")),
         *((f"09:15:00{fraction}PM", 21) for fraction in (".250 ", ",250 ", ":250")),
-        ("12:15 AST", 12),
+        *((f"12:15 {zone}", 12) for zone in ("AST", "A.E.S.T.", "P.S.T.")),
+        *((f"9:15pm{zone}", 21) for zone in ("Z", "EST", "-05:00")),
+        ("9:15 P.S.T.", 9),
         ("12:15 AM PST", 0),
     ],
 )
@@ -47,7 +49,14 @@ YEAR = daily("2026-01-01", 365)
         (YEAR, daily("2062-01-01", 200, 1)),
         (daily("2026-01-01", 1), ["1900-01-01"]),
         (YEAR + daily("2027-01-20", 1, 1), []),  # after a holiday
-        (YEAR + daily("2027-11-01", 2), []),  # a new season
+        (YEAR + daily("2027-02-05", 1), []),  # after a month's closure
+        (YEAR + daily("2027-11-01", 5), []),  # a new season
+        (YEAR, daily("2027-11-01", 1)),  # a till with the wrong year for a day
+        (YEAR, ["2000-01-01"] * 99_000),
+        (daily("2026-03-01", 1, 5000), ["1900-01-01", "1970-01-01"]),
+        (daily("2026-01-01", 1, 5000), ["1900-01-01", "9999-12-31"]),
+        (daily("2026-03-01", 2, 2500), ["2062-03-01", "2062-03-02", "2206-03-01"]),
+        (daily("1970-01-01", 400), []),  # dates that were made anonymous
         (YEAR + daily("2016-01-01", 200), []),  # two years to compare
         ([f"{year}-12-31" for year in range(2020, 2027)] * 10, []),
         (np.datetime64("2000-01-01") + np.random.default_rng(0).integers(9000, size=40), []),
@@ -56,7 +65,18 @@ YEAR = daily("2026-01-01", 365)
 )
 def test_which_dates_are_stray(sound, stray):
     moments = np.array([*sound, *stray], "datetime64[us]")
-    assert stray_dates(moments).tolist() == [False] * len(sound) + [True] * len(stray)
+    days = [day for day in np.array(sound, "datetime64[D]").tolist() if day]
+    assert shop_period(moments) == (min(days), max(days))
+
+
+def test_a_selection_or_a_saved_model_agrees_on_what_is_stray(tmp_path):
+    days = [str(day) for day in YEAR] + ["2027-03-01"] * 5 + ["0001-01-01"]
+    lines = {"order": list(range(len(days))), "date": days, "item": ["tea"] * len(days)}
+    ab.fit(lines, since="2026-12-30").save(tmp_path / "m")
+    assert ab.load(tmp_path / "m").orders.usable_dates.max() == datetime(2026, 12, 31)
+    assert (
+        "0001-01-01 (order 7305), 2027-03-01 (5 orders)" in ab.read_orders(lines).summary.notes[0]
+    )
 
 
 @pytest.mark.parametrize("wrong", [datetime(2062, 3, 1), datetime(1900, 1, 1), None])

@@ -3,6 +3,7 @@
 import inspect
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -54,6 +55,12 @@ def test_a_closed_standard_output_matters_only_if_it_is_used(cli, orders, tmp_pa
     assert "standard output" in cli("rules", orders, status=2, preexec_fn=closed).stderr
 
 
+def test_notes_that_cannot_be_shown_cost_no_result(orders, tmp_path):
+    for redirect in ("2>/dev/full", "2>&-"):
+        command = f"{sys.executable} -m alsobought itemsets {orders} --top 3 {redirect}"
+        assert len(subprocess.check_output(command, shell=True).splitlines()) == 4
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -81,7 +88,7 @@ def test_a_signal_while_writing_leaves_the_old_file(orders, file, tmp_path, numb
     )
     command = [sys.executable, "-c", script, "rules", orders, "-o", path]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 128 + number and "Traceback" not in done.stderr
+    assert done.returncode == -number and "Traceback" not in done.stderr
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
 
 
@@ -112,6 +119,7 @@ def test_files_with_customers_are_closed_to_others(tmp_path):
         ab.graph.export(SHOP, tmp_path)
         ab.write_table(ab.recommend(SHOP), tmp_path / "offers.csv")
         ab.write_table(ab.similar_customers(SHOP), tmp_path / "near.xlsx")
+        ab.write_table(ab.frequent_itemsets(SHOP, by="customer_id"), tmp_path / "habits.csv")
         ab.write_table(ab.recommend(SHOP, cart="a"), tmp_path / "guest.csv")
         ab.write_table(ab.association_rules(SHOP), tmp_path / "rules.csv")
         ab.web.report(SHOP, tmp_path / "report.html")
@@ -163,6 +171,7 @@ def test_a_graph_is_not_replaced_under_a_writer(cli, orders, tmp_path):
             ab.graph.load(SHOP, path)
         with pytest.raises(ab.graph.GraphError, match="open already"):
             ab.graph.query(path, "RETURN 1")
+        shutil.copy(path, tmp_path / "backup")  # which costs this process its POSIX lock
         assert "open for writing" in cli("graph", "load", orders, "--to", path, status=2).stderr
     names = "MATCH (p:Product) RETURN DISTINCT p.product_name"
     with ab.graph.connect(path) as reader:

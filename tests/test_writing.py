@@ -101,3 +101,16 @@ def test_only_the_kind_of_id_that_is_long_becomes_text(tmp_path):
     ab.write_table(pl.DataFrame(table), path := tmp_path / "out.jsonl")
     long = str(2**60)
     assert read(path) == [{"customer": long, "rank": 1, "product": 7, "node": {"id": long, "n": 1}}]
+
+
+def test_the_command_line_gives_ids_one_type_for_the_whole_shop(cli, file, tmp_path):
+    path = file(f"order,customer,product_id\n1,7,5\n1,7,6\n2,8,5\n3,{2**60},{2**60}\n")
+    ab.fit(path, method="rules").save(model := tmp_path / "shop.model")
+    for source in (path, model):
+        row = json.loads(
+            cli("recommend", source, "--customer", 8, "-n", 1, "--format", "jsonl").stdout
+        )
+        assert (row["customer"], row["rank"], row["product"]) == ("8", 1, "6")
+    for _ in range(2):  # the second time, the file exists
+        cli("rules", path, "-o", tmp_path / "rules.jsonl")
+        assert read(tmp_path / "rules.jsonl")[0]["antecedents"] == ["6"]

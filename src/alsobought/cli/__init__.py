@@ -13,23 +13,22 @@ import click
 
 from alsobought.cli.commands import alsobought
 from alsobought.cli.printable import printable
-from alsobought.cli.stdout import guard_stdout
+from alsobought.cli.streams import guard_streams
 from alsobought.errors import AlsoboughtError, on_command_line
+from alsobought.runtime.scratch import remove_scratch_folders
 
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def main() -> None:
     """Run a command and exit: 0 for success, 2 for bad input or usage, 128 + N for signal N."""
-    guard_stdout()
+    guard_streams()
     for number in _ENDINGS:
         if signal.getsignal(number) is signal.SIG_DFL:  # and not ignored, as under nohup
-            signal.signal(number, _unwind)
+            signal.signal(number, _end)
     on_command_line.set(True)
     gc.set_threshold(200_000)  # loading Numba makes many objects and little garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin beside ours
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         status = _run()
     except click.UsageError as error:
@@ -57,9 +56,12 @@ def _run() -> int:
         return 0
 
 
-def _unwind(number: int, _: object) -> None:
-    """End by an exception, so that drafts and temporary files are removed on the way out."""
-    raise SystemExit(128 + number)
+def _end(number: int, _: object) -> None:
+    """End as the signal would, but leave no draft. An exception could be swallowed on the way."""
+    remove_scratch_folders()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process is not ended by default
 
 
 def _fail(message: str, status: int = 2) -> int:

@@ -49,12 +49,27 @@ def analyse(function: str, given: dict[str, Any]) -> None:
             products = data.products
             if function == "association_rules" and chosen.get("top", 0) > 0:
                 asked = chosen | {"top": 2 * chosen["top"]}  # it shows one of a pair's two rows
-        table = getattr(ab, function)(data, **asked)
+        if form == "jsonl" or (path and path.suffix.lower() == ".jsonl"):
+            table = _analyse_for_json(function, data, chosen)
+        else:
+            table = getattr(ab, function)(data, **asked)
         if path:
             ab.write_table(table, path)
             log.info("Wrote %s to %s.", counted(table.height, "row"), path)
     if not path:
         print_table(table, form, chosen, products)
+
+
+def _analyse_for_json(function: str, data: Any, chosen: dict[str, Any]) -> "pl.DataFrame":
+    """Give ids one type for the shop, whichever of them this result happens to hold."""
+    from alsobought.recommender import as_model
+    from alsobought.writing.json_ids import with_long_ids_as_text
+
+    if model := function == "recommend" and as_model(data):
+        data, orders = model, model.orders
+    else:
+        data = orders = data if isinstance(data, ab.Orders) else _read(data, chosen)
+    return with_long_ids_as_text(getattr(ab, function)(data, **chosen), orders)
 
 
 def fit_and_save(given: dict[str, Any]) -> None:

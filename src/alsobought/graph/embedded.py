@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -20,6 +19,7 @@ from alsobought.graph.values import element
 from alsobought.runtime.extras import need
 from alsobought.runtime.feedback import report_progress
 from alsobought.runtime.parallel import run, thread_count
+from alsobought.runtime.scratch import scratch_folder
 from alsobought.writing import write_parquet
 from alsobought.writing.atomic import check_destination, drafting
 
@@ -170,10 +170,10 @@ def _build(tables: list[Table], draft: Path, path: Path) -> None:
     total, done = sum(table.rows.height for table in tables), 0
     memory = _LEAST_MEMORY + _MEMORY_PER_ROW * max(table.rows.height for table in tables)
     try:
-        with Embedded(draft, write=True, memory=memory) as graph, TemporaryDirectory() as folder:
+        with Embedded(draft, write=True, memory=memory) as graph, scratch_folder() as folder:
             for table in tables:
                 report_progress(f"{_LABEL}: {table.name}", done / total)
-                staged = Path(folder, "rows.parquet")
+                staged = folder / "rows.parquet"
                 # Ladybug takes Polars' moments for integers, but parses them from text.
                 rows = table.rows.cast({pl.Datetime: pl.String})
                 with staged.open("wb") as file:

@@ -1,19 +1,24 @@
 """Keep a graph's file from being replaced while a writer has it open.
 
 Ladybug's writer holds a POSIX lock. That lock is invisible to the writer's own process, which loses
-it by closing any handle on the file. So this process's connections are tracked here as well.
+it by closing any handle on the file. So this process's connections are tracked here as well, and a
+writer also takes an `flock`, which has neither fault, where the system allows both locks at once.
 """
 
 import errno
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 from weakref import WeakSet
 
 from alsobought.errors import OutputError
 from alsobought.graph.errors import GraphError
+
+if sys.platform != "win32":
+    import fcntl
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +27,12 @@ class Hold:
 
     file: tuple[int, int]
     write: bool
+    locked: IO[bytes] | None
 
     def release(self) -> None:
         _holds.discard(self)
+        if self.locked:
+            self.locked.close()
 
 
 _holds = WeakSet[Hold]()
@@ -37,7 +45,12 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def hold(path: Path, *, write: bool) -> Hold:
     """Note that this process has opened the file."""
-    _holds.add(held := Hold(_identity(path), write))
+    locked = None
+    if write and sys.platform == "linux":
+        locked = path.open("rb")
+        with suppress(OSError):  # on a network drive, Ladybug's own lock is in the way
+            fcntl.flock(locked, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    _holds.add(held := Hold(_identity(path), write, locked))
     return held
 
 
@@ -65,11 +78,10 @@ def no_writer(path: Path) -> Iterator[None]:
     if sys.platform == "win32" or not path.exists():  # Windows itself replaces no open file
         yield
         return
-    import fcntl
-
     with path.open("rb") as file:
         try:
             fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except OSError as error:
             if error.errno in (errno.EACCES, errno.EAGAIN):
                 raise refusal from None

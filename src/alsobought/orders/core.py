@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import date
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from alsobought.kernels.jit import Codes, Flags
 from alsobought.orders import ids
 from alsobought.orders.index import Index
 from alsobought.orders.rows import NO_CODES, Rows, codes, count, descending, renumbering
-from alsobought.orders.stray_dates import stray_dates
+from alsobought.orders.stray_dates import shop_period
 from alsobought.runtime.feedback import log
 
 # What an order may have one of, besides its id, customer and date.
@@ -53,6 +54,7 @@ class Summary:
     files: tuple[Path, ...] = ()
     keyed_by_name: bool = False
     fees: tuple[tuple[str, str], ...] = ()  # the id and the name of each fee that was set aside
+    period: tuple[date, date] | None = None  # of all that was read; dates outside it are stray
     # Details that could not be read, by name. They stop only a job that needs them.
     problems: dict[str, str] = field(default_factory=dict)
     # Reads the orders that Instacart's layout keeps apart for evaluation, if there are any.
@@ -139,7 +141,8 @@ class Orders:
         if "date" not in self.details:
             return np.zeros(len(self), bool)
         moments = self.details["date"].to_numpy()
-        return np.asarray(~np.isnat(moments) & ~stray_dates(moments))
+        first, last = np.array(self.summary.period or shop_period(moments) or [None] * 2, "M8[D]")
+        return np.asarray((moments >= first) & (moments < last + np.timedelta64(1, "D")))
 
     @property
     def usable_dates(self) -> pl.Series:

@@ -12,6 +12,7 @@ from alsobought.errors import InputError, LimitError, counted, option
 from alsobought.kernels.jit import Codes, Flags, Longs
 from alsobought.orders import Orders, Rows, SetAside, Summary
 from alsobought.orders.rows import renumbering, running_total
+from alsobought.orders.stray_dates import shop_period
 from alsobought.reading import limits, vocabulary
 from alsobought.reading.cells import as_numbers, as_status, tidied
 from alsobought.reading.coded import Coded, lookup, pairs
@@ -62,6 +63,7 @@ def assemble(plan: Plan, options: ReadOptions) -> Orders:
         fees=tuple(sieve.fees),
         files=plan.files,
         keyed_by_name=names,
+        period=shop_period(table["date"].to_numpy()) if "date" in table else None,
         problems=details.problems,
     )
     orders = Orders(

@@ -27,7 +27,8 @@ _REWRITES = {
 _YEAR = r"(?<year>\d{4}|\d\d)(?:[^\d:]|:\d\d:\d\d:|$)"  # and not an hour
 _CLOCK = (
     r"(?:^|[t\s])(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d))?[.,:\d]*"
-    r"(?:\s*(?<half>[ap])(?:\.?\s?m)?\b)?"  # a whole word, so that PST or AEST is neither
+    # A zone such as PST, P.S.T. or AEST is neither am nor pm, though one may follow with no space.
+    r"(?:\s*(?<half>[ap])(?:\.?\s?m(?:z|[ecmp][sd]t)?\b|\.?(?:\s|$)))?"
 )
 _YEAR_FIRST = r"^(?<year>\d{4})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:\D|$)"
 _YEAR_LAST = r"^(?<a>\d\d?)(?<mark>[-/.]) ?(?<b>\d\d?)[-/.] ?(?<year>\d{4}|\d\d)(?:\D|$)"
@@ -87,6 +88,7 @@ def read_times(values: pl.Series) -> pl.Series:
 def _days(parts: pl.DataFrame) -> pl.Series:
     year = pl.col("year").cast(pl.Int32)
     year = pl.when(year < 70).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+    year = pl.when(pl.col("year") == "0001").then(pl.lit("0001")).otherwise(year.cast(pl.String))
     month = pl.col("month").replace({name: str(number) for name, number in _MONTHS.items()})
     spelt = pl.concat_str(year, month, pl.col("day"), separator="-")
     return parts.select(

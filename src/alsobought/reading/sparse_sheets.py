@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from alsobought.errors import LimitError
 from alsobought.reading import limits
 
-_SHEET = re.compile(r"(?i)(^|/)worksheets/[^/]+\.(xml|bin)$")
+_SHEET = re.compile(rb"<(\w+:)?worksheet\b")
 _COLUMN, _ROW = re.compile(rb"""r=["']([A-Z]+)"""), re.compile(rb"""r=["'](\d+)""")
 _FILLED_CELL = re.compile(rb"""(<(?:\w+:)?c\s[^<>]*?\br=["'])([A-Z]+)(\d+)(?=[^<>]*(?<!/)>)""")
 _STATED_RANGE = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
@@ -29,27 +29,27 @@ def without_empty_space(name: str, workbook: bytes) -> bytes:
         return workbook
     with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
         changed = {}
-        for member in filter(_SHEET.search, archive.namelist()):
-            if _is_large_and_dense(archive, member):
-                continue
-            sheet = archive.read(member)
-            if member.lower().endswith(".bin"):
-                _check_binary(name, sheet)
-            elif _rectangle(sheet) > max(_SMALL_RECTANGLE, min(len(sheet), limits.MAX_SHEET_CELLS)):
-                changed[member] = _closed_up(name, sheet)
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                head = file.read(4096)
+            if member.filename.lower().endswith(".bin") and "worksheets/" in member.filename:
+                _check_binary(name, head)
+            elif _SHEET.search(head) and not _is_large_and_dense(head, member.file_size):
+                sheet = archive.read(member)
+                most = max(_SMALL_RECTANGLE, min(len(sheet), limits.MAX_SHEET_CELLS))
+                if _rectangle(sheet) > most:
+                    changed[member.filename] = _closed_up(name, sheet)
         if not changed:
             return workbook
         with zipfile.ZipFile(rewritten := io.BytesIO(), "w") as copy:
-            for member in dict.fromkeys(archive.namelist()):
-                copy.writestr(member, changed.get(member) or archive.read(member))
+            for part in dict.fromkeys(archive.namelist()):
+                copy.writestr(part, changed.get(part) or archive.read(part))
     return rewritten.getvalue()
 
 
-def _is_large_and_dense(archive: zipfile.ZipFile, member: str) -> bool:
+def _is_large_and_dense(head: bytes, size: int) -> bool:
     """Believe a large sheet's own range if it fits its size. A search would add 40% to reading."""
-    size = archive.getinfo(member).file_size
-    with archive.open(member) as file:
-        stated = _STATED_RANGE.search(file.read(4096))
+    stated = _STATED_RANGE.search(head)
     cells = _column_number(stated[1]) * int(stated[2]) if stated else 0
     return size > _LARGE_SHEET_BYTES and size / 100 < cells <= min(size, limits.MAX_SHEET_CELLS)
 
@@ -94,8 +94,8 @@ def _column_letters(number: int) -> bytes:
     return (_column_letters(higher) if higher else b"") + bytes([ord("A") + letter])
 
 
-def _check_binary(name: str, sheet: bytes) -> None:
-    if found := _BINARY_RANGE.search(sheet, endpos=1024):
+def _check_binary(name: str, head: bytes) -> None:
+    if found := _BINARY_RANGE.search(head):
         top, bottom, left, right = struct.unpack("<4I", found[1])
         _check_size(name, bottom - top + 1, right - left + 1)
 

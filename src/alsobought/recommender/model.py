@@ -262,9 +262,12 @@ class Model:
         max_per_aisle: int | None,
         unknown: list[Any],
     ) -> Offers:
-        check_whole("n", "None" if n is None else n)
+        for name, value in (("n", n), ("kind", kind)):
+            if value is None:
+                raise OptionError(f"{name} is None; give a value, or leave it out for the default.")
+        check_whole("n", n)
         check_whole("max_per_aisle", max_per_aisle)
-        check_choice("kind", str(kind), KINDS)
+        check_choice("kind", kind, KINDS)
         ranks, stocked = self.known.ranks, None
         check_rows(len(customers), min(n, len(ranks)), "n")
         if max_per_aisle and not self.known.aisles.any():

@@ -5,6 +5,7 @@ Arrays are named after the fields that hold them, so renaming a field changes th
 
 import io
 from dataclasses import fields, is_dataclass
+from datetime import date
 from pathlib import Path, PurePath
 from typing import Any, get_args, get_type_hints
 
@@ -54,6 +55,7 @@ def save(path: Path, method: str, known: Statistics, settings: Settings) -> None
         },
         "reading": {
             "columns": summary.columns,
+            "period": summary.period and list(map(str, summary.period)),
             "set_aside": {each.reason: each.lines for each in summary.set_aside},
             "problems": {
                 name: summary.problems[name] if name in _DETAILS else _NOT_SAVED
@@ -82,7 +84,7 @@ def restore(path: Path, *, mapped: bool) -> tuple[str, Statistics, Settings]:
 
 def _restored(facts: dict[str, Any], arrays: Arrays) -> tuple[str, Statistics, Settings]:
     method, reading = facts["method"], facts.get("reading", {})
-    set_aside = reading.get("set_aside", {})
+    set_aside, period = reading.get("set_aside", {}), reading.get("period")
     fees = _rebuilt("fees", pl.DataFrame, arrays).rows() if "fees" in arrays else ()
     orders = Orders(
         _rebuilt("baskets", Rows, arrays),
@@ -93,6 +95,7 @@ def _restored(facts: dict[str, Any], arrays: Arrays) -> tuple[str, Statistics, S
         Summary(
             columns=reading.get("columns", {}),
             set_aside=tuple(SetAside(reason, lines, ()) for reason, lines in set_aside.items()),
+            period=period and (date.fromisoformat(period[0]), date.fromisoformat(period[1])),
             problems=reading.get("problems", {}),
             fees=tuple(fees),
             **facts["summary"],

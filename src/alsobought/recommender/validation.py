@@ -34,6 +34,7 @@ def check_model(method: str, known: Statistics, settings: Settings) -> None:
     _require("settings", type(settings.k) is int and settings.k > 0)
     _check_orders(orders)
     _check_rows("histories", known.histories, customers, width, least=1)
+    _require("histories", len(known.histories.distinct(width).items) == len(known.histories.items))
     _check_sales(known.sales, orders)
     _check_values("ranks", known.ranks, (width,), -1, width - 1)
     _check_timeline(known.timeline, orders)

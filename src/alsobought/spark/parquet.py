@@ -11,6 +11,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from alsobought.errors import AlsoboughtError, InputError, OutputError, listed
+from alsobought.writing import names_customers
 
 _ADDRESS = re.compile(r"[A-Za-z][\w+.-]+:/")
 
@@ -57,7 +58,7 @@ def write(table: DataFrame, path: str) -> int:
             with suppress(OSError):
                 Path(path).rmdir()
         raise
-    if "customer" in table.columns and not _ADDRESS.match(path):
+    if any(map(names_customers, table.columns)) and not _ADDRESS.match(path):
         with suppress(OSError):  # a path on the cluster's own file system follows its settings
             Path(path).chmod(0o700)
     return table.sparkSession.read.parquet(path).count()

@@ -8,12 +8,20 @@ from typing import IO, Any
 import polars as pl
 
 from alsobought.errors import OutputError
+from alsobought.reading.vocabulary import ROLE_OF, plain
 from alsobought.runtime.entry import public
 from alsobought.writing.atomic import check_destination, replacing
-from alsobought.writing.json_ids import CUSTOMERS, with_long_ids_as_text
+from alsobought.writing.json_ids import with_long_ids_as_text
 from alsobought.writing.spreadsheets import write_csv, write_csv_file, write_workbook
 
-__all__ = ["check_output", "write_csv", "write_jsonl", "write_parquet", "write_table"]
+__all__ = [
+    "check_output",
+    "names_customers",
+    "write_csv",
+    "write_jsonl",
+    "write_parquet",
+    "write_table",
+]
 
 
 def write_jsonl(table: pl.DataFrame, file: IO[bytes]) -> None:
@@ -34,6 +42,11 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
     ".parquet": write_parquet,
     ".xlsx": write_workbook,
 }
+
+
+def names_customers(column: str) -> bool:
+    """Say whether a result's column holds customers, as that of `--by customer_id` does too."""
+    return ROLE_OF.get(plain(column)) == "customer"
 
 
 def check_output(path: Path) -> None:
@@ -61,6 +74,6 @@ def write_table(
     """
     path = Path(path).expanduser()
     check_output(path)
-    private = private or any(table[name].count() for name in CUSTOMERS if name in table)
+    private = private or any(table[name].count() for name in table.columns if names_customers(name))
     with replacing(path, private=private) as file:
         _WRITERS[path.suffix.lower()](table, file)

@@ -1,7 +1,6 @@
 """Replace a file whole or not at all."""
 
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from typing import IO
 
 from alsobought.errors import OutputError
 from alsobought.runtime.feedback import log
+from alsobought.runtime.scratch import scratch_folder
 
 
 def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -41,23 +41,20 @@ def drafting(path: Path, *, private: bool = False) -> Iterator[Path]:
     A new file that is `private` is its owner's alone. A replacement has the old file's access.
     """
     target = path.resolve()
-    folder = target.with_name(f".{target.name[:48]}.{secrets.token_hex(4)}.part")
-    draft = folder / "draft"
+    name, mode = f".{target.name[:48]}.{{}}.part", 0o700 if private or target.exists() else 0o777
     try:
-        folder.mkdir(0o700 if private or target.exists() else 0o777)
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            _copy_access(target, draft)
-        elif private:
-            with suppress(PermissionError):  # a file system that has no modes
-                draft.chmod(0o600)
-        draft.replace(target)
+        with scratch_folder(target.parent, name, mode) as folder:
+            yield (draft := folder / "draft")
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                _copy_access(target, draft)
+            elif private:
+                with suppress(PermissionError):  # a file system that has no modes
+                    draft.chmod(0o600)
+            draft.replace(target)
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _copy_access(target: Path, draft: Path) -> None:

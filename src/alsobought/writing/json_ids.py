@@ -2,23 +2,27 @@
 
 import polars as pl
 
+from alsobought.orders import Orders
 from alsobought.orders.ids import exceeds_json
 
 # The columns of results that hold one kind of id, and so have one type.
 _PRODUCTS = ("product", "products", "antecedents", "consequents")
-CUSTOMERS = ("customer", "neighbour")
+_CUSTOMERS = ("customer", "neighbour")
 
 
-def with_long_ids_as_text(table: pl.DataFrame) -> pl.DataFrame:
-    """Turn each kind of id into text if the table has one above 2^53.
+def with_long_ids_as_text(table: pl.DataFrame, shop: Orders | None = None) -> pl.DataFrame:
+    """Turn each kind of id into text if the table, or its shop, has one above 2^53.
 
     >>> table = pl.DataFrame({"customer": [2**60], "neighbour": [7], "rank": [1]})
     >>> with_long_ids_as_text(table).rows()
     [('1152921504606846976', '7', 1)]
     """
     long = {column.name for column in table if _has_long_id(column)}
-    for kind in (_PRODUCTS, CUSTOMERS):
-        if long.intersection(kind):
+    known = (
+        {} if shop is None else {_PRODUCTS: shop.products["product"], _CUSTOMERS: shop.customers}
+    )
+    for kind in (_PRODUCTS, _CUSTOMERS):
+        if long.intersection(kind) or (kind in known and exceeds_json(known[kind])):
             long.update(name for name in kind if name in table)
     return table.with_columns(_as_text(table[name]) for name in long)
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import tempfile
 from typing import IO
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from alsobought.errors import OutputError
 from alsobought.runtime.feedback import report_progress
 from alsobought.runtime.parallel import even_spans
+from alsobought.runtime.scratch import scratch_folder
 from alsobought.writing.json_ids import with_long_ids_as_text
 
 _SHEET_ROWS, _CELL_CHARACTERS, _EXACT_DIGITS = 1_048_575, 32_767, 15
@@ -96,8 +96,8 @@ def write_workbook(table: pl.DataFrame, file: IO[bytes]) -> None:
                 f"characters. {advice}"
             )
     packed = io.BytesIO()  # a zip that fails halfway fails again when it is collected
-    with tempfile.TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
+    with scratch_folder() as folder:
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": str(folder)})
         sheet, bold = book.add_worksheet("alsobought"), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, table.height, table.width - 1)

@@ -8,13 +8,13 @@ marks it as whole and checked. Workers take the marked copy with the highest num
 import os
 import shutil
 import sys
-import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
 from alsobought.errors import AlsoboughtError, InputError, OutputError
 from alsobought.recommender import Model, load
+from alsobought.runtime.scratch import scratch_folder
 
 _PREFIX = "alsobought-workers-"
 
@@ -30,8 +30,7 @@ class Copies:
 
     def __enter__(self) -> Self:
         self._count, self._cleanup = 0, ExitStack()
-        self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
-        self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
+        self.folder = self._cleanup.enter_context(scratch_folder(name=_PREFIX + "{}"))
         _lock(self.folder, self._cleanup)
         _remove_abandoned(self.folder.parent)
         return self
