@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
     size = path.stat().st_size / 1e6
     row("Fit the ranker from the CSV, whole process", f"{seconds:.3g} s, {peak:.2f} GB")
     [(seconds, model)] = race(lambda: ab.load(path))
-    row(f"Load the model, of {size:.0f} MB", f"{seconds:.2g} s")
+    row(f"Load and check the model, of {size:.0f} MB", f"{seconds:.2g} s")
     [(seconds, everyone)] = race(model.recommend_all, rounds=1)
     row("Everyone's lists", f"{seconds:.3g} s")
     someone = everyone["customer"][-1]

@@ -67,8 +67,8 @@ def export(
         file = drafts.enter_context(replacing(folder / _CONSTRAINTS))
         file.writelines(f"{constraint(each.name)};\n".encode() for each in tables if each.is_nodes)
     log.info(
-        "Wrote %s to %s, for you alone to read. Stop the server and import them. Then start it, "
-        "and run %s there.",
+        "Wrote %s to %s; new ones are for you alone to read. Stop the server and import them. "
+        "Then start it, and run %s there.",
         counted(len(paths) + 1, "file"),
         folder,
         _CONSTRAINTS,
