@@ -1,11 +1,10 @@
 """Choose the rows of a result that a terminal shows, and the names that it shows them by."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 
-from alsobought.orders.labels import NAME_WITH_ID
+from alsobought.neighbours.reasons import cited_names
 
 WHOLE = 100  # a result of up to so many rows is shown whole
 _FIRST, _EACH = 25, 3
@@ -26,16 +25,9 @@ def each_pair_once(rules: pl.DataFrame, segment: Sequence[str] = ()) -> pl.DataF
 
 def with_ids_after_shared_names(shown: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
     """Tell apart the products that have one name."""
-    shared = set(products.filter(pl.col("name").is_duplicated())["name"])
-
-    def labels(ids: list[Any], names: list[str]) -> list[str]:
-        pairs = zip(names, ids, strict=True)
-        return [NAME_WITH_ID.format(*pair) if pair[0] in shared else pair[0] for pair in pairs]
-
+    cited = pl.element().replace_strict(products["product"], cited_names(products))
     return shown.with_columns(
-        pl.Series(names, [labels(*row) for row in shown.select(ids, names).rows()])
-        for ids, names in _NAMED.items()
-        if ids in shown.columns
+        pl.col(ids).list.eval(cited).alias(names) for ids, names in _NAMED.items() if ids in shown
     )
 
 

@@ -63,13 +63,13 @@ def analyse(function: str, given: dict[str, Any]) -> None:
 def _analyse_for_json(function: str, data: Any, chosen: dict[str, Any]) -> "pl.DataFrame":
     """Give ids one type for the shop, whichever of them this result happens to hold."""
     from alsobought.recommender import as_model
-    from alsobought.writing.json_ids import with_long_ids_as_text
+    from alsobought.writing.json_ids import with_shops_long_ids_as_text
 
     if model := function == "recommend" and as_model(data):
         data, orders = model, model.orders
     else:
-        data = orders = data if isinstance(data, ab.Orders) else _read(data, chosen)
-    return with_long_ids_as_text(getattr(ab, function)(data, **chosen), orders)
+        data = orders = _read(data, chosen)
+    return with_shops_long_ids_as_text(getattr(ab, function)(data, **chosen), orders)
 
 
 def fit_and_save(given: dict[str, Any]) -> None:
@@ -106,7 +106,7 @@ def input_path(name: str) -> Path:
     return Path("/dev/stdin" if name == "-" else name).expanduser()
 
 
-def _read(data: tuple[str, ...], chosen: dict[str, Any]) -> "ab.Orders":
+def _read(data: "tuple[str, ...] | ab.Orders", chosen: dict[str, Any]) -> "ab.Orders":
     """Read the orders, and take the reading options out of `chosen`."""
     from alsobought.reading import ReadOptions
 

@@ -1,6 +1,5 @@
 """The tour that `demo` gives."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from alsobought.cli.excerpts import each_pair_once
 from alsobought.cli.printable import printable
 from alsobought.cli.tables import console, result_grid
 from alsobought.runtime.feedback import log
+from alsobought.runtime.scratch import scratch_folder
 
 _CYPHER = """\
 MATCH (:Product {product_name: $name})<-[:CONTAINS]-(o:`Order`),
@@ -98,6 +98,6 @@ def tour(selection: dict[str, Any]) -> None:
 def _ask_the_graph(orders: "ab.Orders") -> pl.DataFrame:
     from alsobought import graph
 
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         graph.load(orders, to=Path(folder, "shop.graph"))
         return graph.query(Path(folder, "shop.graph"), _CYPHER, {"name": "Spaghetti"})

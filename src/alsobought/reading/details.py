@@ -153,12 +153,12 @@ class Details:
         tidy = tidied(column)
         if role in _NUMBERS or column.values.dtype != pl.String:
             return tidy
-        text = column.values.str.strip_chars(SPACES)
+        is_na = column.values.str.strip_chars(SPACES) == "NA"
         numbers = tidy.values.cast(pl.Float64, strict=False)
-        if not (text == "NA").any() or (len(numbers) and not numbers.has_nulls()):
+        if not is_na.any() or (len(numbers) and not numbers.has_nulls()):
             return tidy
         has_value = count(self.order.codes[tidy.codes >= 0], len(self.order.values)) > 0
-        is_name = column.where(text == "NA") & ~lookup(has_value, self.order.codes, True)
+        is_name = column.where(is_na) & ~lookup(has_value, self.order.codes, True)
         values = pl.concat([tidy.values.cast(pl.String), pl.Series(["NA"])])
         return Coded(np.where(is_name, np.int32(len(tidy.values)), tidy.codes), values)
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from alsobought.errors import InputError, option
 from alsobought.orders.columns import pick
+from alsobought.orders.core import LEVELS
 from alsobought.orders.ids import WHOLE_NUMBER, folded, id_keys
 from alsobought.reading import vocabulary
 from alsobought.reading.cells import (
@@ -21,7 +22,7 @@ from alsobought.reading.coded import Coded, Weights, encode, join, lookup, pairs
 from alsobought.reading.layout import PRODUCT_ROLES, Layout
 from alsobought.reading.vocabulary import plain
 
-_LEVELS = ("family", "aisle", "department")
+_LEVELS = LEVELS[1:]  # those above the product
 
 
 def line_products(

@@ -14,7 +14,6 @@ import threading
 from collections.abc import Callable, Iterator, MappingView
 from contextlib import suppress
 from functools import cache
-from logging.handlers import QueueHandler
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any, cast
@@ -23,7 +22,7 @@ from alsobought.errors import AlsoboughtError
 from alsobought.runtime.feedback import log
 
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from alsobought.runtime import fork; fork.serve()"
-SPAWN = 'Start processes with "spawn" in place of "fork".'
+_SPAWN = 'Start processes with "spawn" in place of "fork".'
 _PROCESS = Path("/proc/self")
 _FORKED_WITHOUT_EXEC = 0x40  # among the flags that Linux keeps for a process
 
@@ -79,7 +78,7 @@ class StandIn:
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise AlsoboughtError(
                 "Polars cannot work in this forked process, and the call cannot be handed to "
-                f"another: {error}. {SPAWN}"
+                f"another: {error}. {_SPAWN}"
             ) from error
         result, failure, records = self._exchange(request.getvalue())
         for record in records:
@@ -103,7 +102,7 @@ class StandIn:
             except (EOFError, BrokenPipeError):
                 raise AlsoboughtError(
                     f"The interpreter that runs this forked process's calls ended with status "
-                    f"{process.wait()}. {SPAWN}"
+                    f"{process.wait()}. {_SPAWN}"
                 ) from None
             except BaseException:
                 process.kill()
@@ -137,6 +136,8 @@ def _send(pipe: IO[bytes], message: bytes) -> None:
 
 def serve() -> None:
     """Answer the calls that arrive on standard input until it closes, with what each logged."""
+    from logging.handlers import QueueHandler  # only this interpreter pays for loading it
+
     calls, sys.stdin = cast("io.BufferedReader", sys.stdin.buffer), Path(os.devnull).open()  # noqa: SIM115
     records: list[logging.LogRecord] = []
     log.setLevel(logging.DEBUG)

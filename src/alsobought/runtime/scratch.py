@@ -1,6 +1,6 @@
 """Temporary folders, which are removed even if a signal ends the command."""
 
-import secrets
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ def scratch_folder(
 ) -> Iterator[Path]:
     """Lend a new folder, by default in TMPDIR. Random digits take the place of `{}` in its name."""
     start, _, end = name.rpartition("{}")
-    folder = Path(parent or tempfile.gettempdir(), f"{start}{secrets.token_hex(6)}{end}")
+    folder = Path(parent or tempfile.gettempdir(), f"{start}{os.urandom(6).hex()}{end}")
     _in_use.add(folder)
     try:
         folder.mkdir(mode)

@@ -1,10 +1,8 @@
 """Score a DataFrame of customers or carts with a fitted model."""
 
 import os
-import tempfile
 import uuid
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa  # type: ignore[import-untyped]
@@ -16,6 +14,7 @@ from alsobought.orders.ids import as_list
 from alsobought.reading.vocabulary import HEADERS, plain
 from alsobought.recommender import Model, load
 from alsobought.runtime.entry import plain_options
+from alsobought.runtime.scratch import scratch_folder
 from alsobought.spark import sizes
 from alsobought.spark.frames import as_arrow, check_frame, spark_schema
 from alsobought.spark.mail import Batches, as_task
@@ -34,16 +33,16 @@ class _Packed:
 
     @staticmethod
     def of(model: Model) -> "_Packed":
-        with tempfile.TemporaryDirectory() as folder:
-            model.save(Path(folder, "model"))
-            return _Packed(Path(folder, "model").read_bytes())
+        with scratch_folder() as folder:
+            model.save(folder / "model")
+            return _Packed((folder / "model").read_bytes())
 
     def opened(self) -> Model:
         if self.key not in _latest:
             _latest.clear()
-            with tempfile.TemporaryDirectory() as folder:
-                Path(folder, "model").write_bytes(self.content)
-                _latest[self.key] = load(Path(folder, "model"))
+            with scratch_folder() as folder:
+                (folder / "model").write_bytes(self.content)
+                _latest[self.key] = load(folder / "model")
         return _latest[self.key]
 
 

@@ -1,5 +1,7 @@
 """Keep long ids exact in JSON, whose readers often hold every number as a 64-bit float."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from alsobought.orders import Orders
@@ -10,21 +12,26 @@ _PRODUCTS = ("product", "products", "antecedents", "consequents")
 _CUSTOMERS = ("customer", "neighbour")
 
 
-def with_long_ids_as_text(table: pl.DataFrame, shop: Orders | None = None) -> pl.DataFrame:
-    """Turn each kind of id into text if the table, or its shop, has one above 2^53.
+def with_long_ids_as_text(table: pl.DataFrame) -> pl.DataFrame:
+    """Turn each kind of id into text if the table has one above 2^53.
 
     >>> table = pl.DataFrame({"customer": [2**60], "neighbour": [7], "rank": [1]})
     >>> with_long_ids_as_text(table).rows()
     [('1152921504606846976', '7', 1)]
     """
     long = {column.name for column in table if _has_long_id(column)}
-    known = (
-        {} if shop is None else {_PRODUCTS: shop.products["product"], _CUSTOMERS: shop.customers}
-    )
     for kind in (_PRODUCTS, _CUSTOMERS):
-        if long.intersection(kind) or (kind in known and exceeds_json(known[kind])):
-            long.update(name for name in kind if name in table)
-    return table.with_columns(_as_text(table[name]) for name in long)
+        if long.intersection(kind):
+            long.update(kind)
+    return _as_text(table, long)
+
+
+def with_shops_long_ids_as_text(table: pl.DataFrame, shop: Orders) -> pl.DataFrame:
+    """Turn each kind of id into text if the shop has one above 2^53, in this table or not."""
+    for kind, ids in ((_PRODUCTS, shop.products["product"]), (_CUSTOMERS, shop.customers)):
+        if exceeds_json(ids):
+            table = _as_text(table, kind)
+    return table
 
 
 def _has_long_id(column: pl.Series) -> bool:
@@ -35,8 +42,8 @@ def _has_long_id(column: pl.Series) -> bool:
     return exceeds_json(column)
 
 
-def _as_text(column: pl.Series) -> pl.Series:
-    return column.cast(_text_type(column))
+def _as_text(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    return table.cast({name: _text_type(table[name]) for name in names if name in table})
 
 
 def _text_type(column: pl.Series) -> pl.DataType:
